@@ -1,6 +1,7 @@
 // What the shims share. Each `extern "C"` function has its Rust declaration in the module of the same name.
 #pragma once
 
+#include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/IR/Module.h>
 
@@ -25,8 +26,14 @@ struct Sink {
 
   void operator()(llvm::StringRef bytes) const { receive(context, bytes.data(), bytes.size()); }
 
-  template <typename T> void operator()(const std::vector<T> &column) const {
-    receive(context, reinterpret_cast<const char *>(column.data()), column.size() * sizeof(T));
+  template <typename T> void operator()(const std::vector<T> &column) const { send(column.data(), column.size()); }
+
+  template <typename T> void operator()(const llvm::SmallVector<T, 0> &column) const {
+    send(column.data(), column.size());
+  }
+
+  template <typename T> void send(const T *rows, size_t count) const {
+    receive(context, reinterpret_cast<const char *>(rows), count * sizeof(T));
   }
 };
 

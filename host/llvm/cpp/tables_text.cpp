@@ -112,7 +112,7 @@ void irgym_value_texts(LLVMModuleRef module, Sink texts) {
   Numbering numbering(*unwrap(module));
   std::string text;
   raw_string_ostream stream(text);
-  for (const Value *value : numbering.values.all) {
+  for (const Value *value : numbering.values.all()) {
     text.clear();
     if (const Function *function = functionOf(value))
       slots.incorporateFunction(*function);
@@ -125,7 +125,7 @@ void irgym_value_texts(LLVMModuleRef module, Sink texts) {
 void irgym_type_texts(LLVMModuleRef module, Sink texts) {
   UnnamedTypes types(*unwrap(module));
   Numbering numbering(*unwrap(module));
-  for (const Type *type : numbering.types.all)
+  for (const Type *type : numbering.types.all())
     texts(types.numbered(UnnamedTypes::print(type)));
 }
 }

@@ -68,46 +68,53 @@ struct ValueSinks {
 
 } // namespace
 
+// Each step of a walk waits for memory, so there is only one. Operands are numbered afterwards, by address alone.
+// Each step of a walk waits for memory, so there is only one. Operands are numbered afterwards, by address alone.
 Numbering::Numbering(const Module &module) {
+  SmallVector<const Value *, 0> listed, blocks, used;
+  // The few immediates, each with the number of operands that come before it.
+  SmallVector<std::pair<size_t, const Value *>, 0> held;
   for (const Function &function : module)
-    for (const Instruction &instruction : instructions(function))
-      values.all.push_back(&instruction);
-  size_t instructionCount = values.all.size();
-  values.index.reserve(instructionCount);
-  operands.reserve(2 * instructionCount);
-  operandCounts.reserve(instructionCount);
-  immediateCounts.reserve(instructionCount);
-  for (size_t row = 0; row < instructionCount; ++row)
-    if (!values.all[row]->use_empty())
-      values.index[values.all[row]] = row;
+    for (const BasicBlock &block : function) {
+      blocks.push_back(&block);
+      for (const Instruction &instruction : block) {
+        listed.push_back(&instruction);
+        valueTypes.push_back(types.of(instruction.getType()));
+        operandCounts.push_back(instruction.getNumOperands());
+        for (const Value *operand : instruction.operand_values())
+          used.push_back(operand);
+        size_t before = held.size();
+        if (const auto *choice = dyn_cast<SwitchInst>(&instruction))
+          for (const auto &arm : choice->cases())
+            held.emplace_back(used.size(), arm.getCaseValue());
+        else if (const auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
+          held.emplace_back(used.size(), shuffle->getShuffleMaskForBitcode());
+        immediateCounts.push_back(held.size() - before);
+      }
+    }
 
+  append_range(listed, blocks);
+  append_range(listed, make_pointer_range(module));
   for (const Function &function : module)
-    for (const BasicBlock &block : function)
-      values.of(&block);
-  for (const Function &function : module)
-    values.of(&function);
-  for (const Function &function : module)
-    for (const Argument &argument : function.args())
-      values.of(&argument);
-  for (const GlobalValue &global : concat<const GlobalValue>(module.globals(), module.aliases(), module.ifuncs()))
-    globals.push_back(values.of(&global));
-
-  for (size_t row = 0; row < instructionCount; ++row) {
-    const auto *instruction = cast<Instruction>(values.all[row]);
-    operandCounts.push_back(instruction->getNumOperands());
-    for (const Value *operand : instruction->operand_values())
-      operands.push_back(values.of(operand));
-    size_t before = immediates.size();
-    if (const auto *choice = dyn_cast<SwitchInst>(instruction))
-      for (const auto &arm : choice->cases())
-        immediates.push_back(values.of(arm.getCaseValue()));
-    else if (const auto *shuffle = dyn_cast<ShuffleVectorInst>(instruction))
-      immediates.push_back(values.of(shuffle->getShuffleMaskForBitcode()));
-    immediateCounts.push_back(immediates.size() - before);
+    append_range(listed, make_pointer_range(function.args()));
+  for (const GlobalValue &global : concat<const GlobalValue>(module.globals(), module.aliases(), module.ifuncs())) {
+    globals.push_back(listed.size());
+    listed.push_back(&global);
   }
+  values = Rows<Value>(std::move(listed));
 
-  valueTypes.reserve(values.all.size());
-  for (const Value *value : values.all)
+  operands.reserve(used.size());
+  auto numberOperands = [&](size_t end) {
+    for (const Value *operand : ArrayRef(used).slice(operands.size(), end - operands.size()))
+      operands.push_back(values.of(operand));
+  };
+  for (auto [position, immediate] : held) {
+    numberOperands(position);
+    immediates.push_back(values.of(immediate));
+  }
+  numberOperands(used.size());
+
+  for (const Value *value : values.all().drop_front(operandCounts.size()))
     valueTypes.push_back(types.of(value->getType()));
 }
 
@@ -136,11 +143,12 @@ void irgym_values(LLVMModuleRef module, const ValueSinks *sinks) {
   sinks->immediateCounts(numbering.immediateCounts);
   sinks->immediates(numbering.immediates);
 
-  std::vector<uint8_t> kinds;
+  // The instructions come first, and so does their kind.
+  std::vector<uint8_t> kinds(numbering.operandCounts.size(), 0);
   std::vector<uint32_t> integers;
   std::vector<int64_t> asSigned;
   std::vector<uint64_t> asUnsigned;
-  for (const Value *value : numbering.values.all) {
+  for (const Value *value : numbering.values.all().drop_front(kinds.size())) {
     if (isScalar<ConstantInt>(value)) {
       const APInt &number = cast<ConstantInt>(value)->getValue();
       integers.push_back(kinds.size());
@@ -156,7 +164,7 @@ void irgym_values(LLVMModuleRef module, const ValueSinks *sinks) {
 
   std::vector<uint8_t> kindsOfTypes;
   std::vector<uint32_t> bits;
-  for (const Type *type : numbering.types.all) {
+  for (const Type *type : numbering.types.all()) {
     kindsOfTypes.push_back(kindOf(type));
     bits.push_back(type->getPrimitiveSizeInBits().getKnownMinValue());
   }
