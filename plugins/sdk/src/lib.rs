@@ -92,17 +92,11 @@ macro_rules! export {
     };
     ($plugin:ty) => {
         const _: () = {
-            use $crate::bindings::exports::irgym::core::declaration;
             use $crate::bindings::observer::exports::irgym::core::observation;
 
             struct Exports;
 
-            impl declaration::Guest for Exports {
-                fn describe() -> $crate::Manifest {
-                    $crate::report_panics();
-                    $crate::Manifest { spaces: <$plugin as $crate::Observer>::spaces(), ..$crate::package_manifest!() }
-                }
-            }
+            $crate::declare!(Exports, spaces: <$plugin as $crate::Observer>::spaces());
 
             impl observation::Guest for Exports {
                 fn observe(space: String, options: Vec<(String, String)>) -> $crate::Result<$crate::Value> {
@@ -111,24 +105,31 @@ macro_rules! export {
                 }
             }
 
-    $crate::bindings::export_declaration!(Exports with_types_in $crate::bindings);
     $crate::bindings::observer::export_observation!(Exports with_types_in $crate::bindings::observer);
         };
     };
 }
 
-/// A manifest that holds what the calling crate's `Cargo.toml` says.
+/// Exports a manifest of what the calling crate's `Cargo.toml` says, and of one list that the plugin declares.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! package_manifest {
-    () => {
-        $crate::Manifest {
-            name: env!("CARGO_PKG_NAME").into(),
-            version: env!("CARGO_PKG_VERSION").into(),
-            description: env!("CARGO_PKG_DESCRIPTION").into(),
-            spaces: Vec::new(),
-            settings: Vec::new(),
+macro_rules! declare {
+    ($exports:ident, $list:ident: $items:expr) => {
+        impl $crate::bindings::exports::irgym::core::declaration::Guest for $exports {
+            fn describe() -> $crate::Manifest {
+                $crate::report_panics();
+                let package = $crate::Manifest {
+                    name: env!("CARGO_PKG_NAME").into(),
+                    version: env!("CARGO_PKG_VERSION").into(),
+                    description: env!("CARGO_PKG_DESCRIPTION").into(),
+                    spaces: Vec::new(),
+                    settings: Vec::new(),
+                };
+                $crate::Manifest { $list: $items, ..package }
+            }
         }
+
+        $crate::bindings::export_declaration!($exports with_types_in $crate::bindings);
     };
 }
 

@@ -58,20 +58,11 @@ impl From<Failure> for Error {
 macro_rules! export_script {
     ($plugin:ty) => {
         const _: () = {
-            use $crate::bindings::exports::irgym::core::declaration;
             use $crate::script::bindings::exports::irgym::script::main;
 
             struct Exports;
 
-            impl declaration::Guest for Exports {
-                fn describe() -> $crate::Manifest {
-                    $crate::report_panics();
-                    $crate::Manifest {
-                        settings: <$plugin as $crate::script::Script>::arguments(),
-                        ..$crate::package_manifest!()
-                    }
-                }
-            }
+            $crate::declare!(Exports, settings: <$plugin as $crate::script::Script>::arguments());
 
             impl main::Guest for Exports {
                 fn run(arguments: Vec<(String, String)>) -> $crate::Result<$crate::Value> {
@@ -80,7 +71,6 @@ macro_rules! export_script {
                 }
             }
 
-    $crate::bindings::export_declaration!(Exports with_types_in $crate::bindings);
     $crate::script::bindings::export_main!(Exports with_types_in $crate::script::bindings);
         };
     };

@@ -163,18 +163,11 @@ impl Index<u32> for Symbols {
 macro_rules! export_splitter {
     ($plugin:ty) => {
         const _: () = {
-            use $crate::bindings::exports::irgym::core::declaration;
             use $crate::split::bindings::exports::irgym::split::planning;
 
             struct Exports;
 
-            impl declaration::Guest for Exports {
-                fn describe() -> $crate::Manifest {
-                    $crate::report_panics();
-                    let settings = <$plugin as $crate::split::Splitter>::settings();
-                    $crate::Manifest { settings, ..$crate::package_manifest!() }
-                }
-            }
+            $crate::declare!(Exports, settings: <$plugin as $crate::split::Splitter>::settings());
 
             impl planning::Guest for Exports {
                 fn plan(options: Vec<(String, String)>) -> $crate::Result<$crate::split::Plan> {
@@ -183,7 +176,6 @@ macro_rules! export_splitter {
                 }
             }
 
-    $crate::bindings::export_declaration!(Exports with_types_in $crate::bindings);
     $crate::split::bindings::export_planning!(Exports with_types_in $crate::split::bindings);
         };
     };
