@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use irgym::Plugin;
+use irgym::SavedPlugin;
 use irgym_script::{Run, Script};
 use serde_json::{Value as Json, json};
 
@@ -65,14 +65,12 @@ pub fn run(arguments: Arguments) -> Result<()> {
     if !arguments.json {
         return Ok(output::table(&rows(&result))?);
     }
-    let identify =
-        |it: &Plugin| json!({"name": it.manifest.name, "version": it.manifest.version, "sha256": it.source.digest});
     Ok(output::json(&json!({
         "result": result,
         "steps": outcome.steps,
         "seed": run.seed,
-        "script": identify(script.plugin()),
-        "plugins": outcome.plugins.iter().map(|plugin| identify(plugin)).collect::<Json>(),
+        "script": SavedPlugin::from(script.plugin()),
+        "plugins": outcome.plugins.iter().map(|plugin| SavedPlugin::from(&**plugin)).collect::<Vec<_>>(),
     }))?)
 }
 
