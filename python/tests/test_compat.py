@@ -64,6 +64,8 @@ def test_a_crash_is_done_and_takes_back_the_episodes_reward(make_compat, tmp_pat
     observation, reward, done, info = env.step("-scalarizer")
     assert (observation.tolist(), reward, done, env.in_episode) == ([0] * 70, -earned, True, False) and earned > 0
     assert info["error_type"] == "CrashError" and info["error_details"]
+    env.restore_state(env.save_state())
+    assert env.in_episode and env.step("-scalarizer")[2]
     assert env.reset()[0] > 0 and env.in_episode
 
 
@@ -148,7 +150,12 @@ def test_wrappers_of_ones_own(make_compat):
         def convert_observation(self, observation):
             return observation[0]
 
-    env = Total(Doubled(make_compat(observation_space="InstCount", reward_space="IrInstructionCount")))
+    class Shifted(wrappers.ActionWrapper):
+        def action(self, action):
+            return action + 100
+
+    env = Shifted(Total(Doubled(make_compat(observation_space="InstCount", reward_space="IrInstructionCount"))))
     before = env.reset()
-    after, reward, *_ = env.step(103)
+    after, reward, *_ = env.step(3)
+    assert env.unwrapped.actions == [103]
     assert reward == env.episode_reward == 2 * (before - after) > 0

@@ -178,6 +178,10 @@ class LlvmEnv(BaseEnv):
         if error:
             raise error
 
+    def restore_state(self, state: SavedState | PathLike) -> None:
+        super().restore_state(state)
+        self._has_failed = False
+
     def validate(self, state: CompilerEnvState | SavedState | PathLike | None = None) -> Validation:
         """Builds and runs the current or a given state, and compares it with the unoptimised program."""
         if not isinstance(state, CompilerEnvState):
