@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use irgym_process::Scratch;
+use irgym_process::text::closest;
 use irgym_protocol::{Digest, Error, Result};
 
 use crate::folder::{Folder, Naming};
@@ -292,11 +293,4 @@ fn unknown(name: &str, kind: &str) -> Error {
         Some(closest) => error.note(format_args!("did you mean {closest}?")),
         None => error.note("`irgym datasets` lists the datasets"),
     }
-}
-
-fn closest(name: &str, candidates: impl Iterator<Item = String>) -> Option<String> {
-    let name: String = name.to_lowercase().chars().take(256).collect();
-    let scored = candidates.map(|candidate| (strsim::jaro_winkler(&name, &candidate.to_lowercase()), candidate));
-    // Of equals, the first.
-    scored.filter(|(score, _)| *score > 0.8).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, candidate)| candidate)
 }

@@ -4,14 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use irgym_process::files;
+use irgym_process::{files, text};
 use irgym_protocol::{Digest, Error, MAX_PLUGIN_BYTES, Notice, Plugin, PluginSource, Reply, Request, Result, Setting};
 
 use crate::engine::unexpected;
 use crate::{Engine, Observation, Reward, installed};
-
-/// How alike a name must be, from 0 to 1, to be offered in place of a mistyped one.
-const LIKENESS: f64 = 0.8;
 
 /// A name may be qualified as `plugin:Space` or `plugin@version:Space`.
 pub struct Catalog {
@@ -190,11 +187,9 @@ fn describe(engine: &Engine, request: &Request) -> Result<Vec<Arc<Plugin>>> {
 }
 
 pub(crate) fn unknown(what: &str, name: &str, known: impl IntoIterator<Item = String>) -> Error {
-    let likeness = |known: &str| strsim::jaro_winkler(&known.to_lowercase(), &name.to_lowercase());
-    let nearest = known.into_iter().map(|known| (likeness(&known), known)).max_by(|a, b| a.0.total_cmp(&b.0));
     let error = Error::usage(format_args!("there is no {what} named {name}"));
-    match nearest.filter(|(likeness, _)| *likeness >= LIKENESS) {
-        Some((_, nearest)) => error.note(format_args!("did you mean {nearest}?")),
+    match text::closest(name, known) {
+        Some(nearest) => error.note(format_args!("did you mean {nearest}?")),
         None if what.ends_with("plugin") => error.note("`irgym plugin list` lists them"),
         None => error.note("`irgym spaces` lists what the plugins offer"),
     }

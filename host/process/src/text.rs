@@ -6,6 +6,8 @@ use std::process::ExitStatus;
 
 const SHOWN_LINES: usize = 20;
 const SHOWN_BYTES: usize = 4000;
+/// How alike a name must be, from 0 to 1, to be offered in place of a mistyped one.
+const LIKENESS: f64 = 0.8;
 
 /// Spells out control characters and those that reorder text. Line feeds and tabs stay.
 pub fn escape(text: &str) -> Cow<'_, str> {
@@ -40,6 +42,13 @@ pub fn ending(status: ExitStatus) -> String {
         Some(_) => format!("died of {}", status.to_string().replace("signal: ", "signal ")),
         None => format!("exited with status {}", status.code().unwrap_or_default()),
     }
+}
+
+/// The name that was probably meant by a mistyped one. Of equals, the first.
+pub fn closest(name: &str, known: impl IntoIterator<Item = String>) -> Option<String> {
+    let name: String = name.to_lowercase().chars().take(256).collect();
+    let scored = known.into_iter().map(|known| (strsim::jaro_winkler(&name, &known.to_lowercase()), known));
+    scored.filter(|(likeness, _)| *likeness >= LIKENESS).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, known)| known)
 }
 
 fn is_control(c: char) -> bool {
