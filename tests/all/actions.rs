@@ -51,8 +51,18 @@ fn passes_for_rare_constructs_still_act_on_them() {
         "function(lower-matrix-intrinsics)",
         "function(lower-invoke)",
     ];
+    let odd = [
+        "canonicalize-aliases",
+        "cross-dso-cfi",
+        "elim-avail-extern",
+        "name-anon-globals",
+        "function(loop-distribute)",
+        "function(partially-inline-libcalls)",
+    ];
     let cases = [
-        ("split/coroutine.cpp", &["-std=c++20"][..], &coroutine[..]),
+        ("episodes/rare.ll", &[][..], &odd[..]),
+        ("episodes/rare_gpu.ll", &[], &["function(infer-address-spaces)"]),
+        ("split/coroutine.cpp", &["-std=c++20"], &coroutine),
         ("episodes/rare.cpp", &["-g", "-fenable-matrix", "-finstrument-functions"], &rare),
     ];
     for (path, flags, passes) in cases {
