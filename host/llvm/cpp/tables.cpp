@@ -15,27 +15,34 @@ void irgym_opcode_names(Sink names) {
   }
 }
 
-// The three columns that one walk gives.
-void irgym_outline(LLVMModuleRef module, Sink opcodes, Sink instructionCounts, Sink blockCounts) {
+// The three columns that one walk gives, and the instructions' addresses for a `Listing`.
+void irgym_outline(LLVMModuleRef module, Sink addresses, Sink opcodes, Sink instructionCounts, Sink blockCounts) {
   static_assert(Instruction::OtherOpsEnd <= 256);
-  std::vector<uint32_t> instructions, blocks;
-  char pending[4096] = {};
+  constexpr size_t batch = 1024;
+  SmallVector<uint32_t, 0> instructions, blocks;
+  const Instruction *pendingAddresses[batch];
+  uint8_t pendingOpcodes[batch];
   size_t waiting = 0;
+  auto flush = [&] {
+    addresses.send(pendingAddresses, waiting);
+    opcodes.send(pendingOpcodes, std::exchange(waiting, 0));
+  };
   for (const Function &function : *unwrap(module)) {
     size_t firstBlock = instructions.size();
     for (const BasicBlock &block : function) {
       uint32_t count = 0;
       for (const Instruction &instruction : block) {
-        pending[waiting++] = char(instruction.getOpcode());
+        pendingAddresses[waiting] = &instruction;
+        pendingOpcodes[waiting] = instruction.getOpcode();
         ++count;
-        if (waiting == sizeof pending)
-          opcodes(StringRef{pending, std::exchange(waiting, 0)});
+        if (++waiting == batch)
+          flush();
       }
       instructions.push_back(count);
     }
     blocks.push_back(instructions.size() - firstBlock);
   }
-  opcodes(StringRef{pending, waiting});
+  flush();
   instructionCounts(instructions);
   blockCounts(blocks);
 }

@@ -1,4 +1,4 @@
-// The rows of the `values` and `value-types` tables, which their numbers and their texts must agree on.
+// What the tables share: the list of instructions, and the rows of `values` and `value-types`.
 #pragma once
 
 #include "shim.h"
@@ -7,6 +7,16 @@
 #include <llvm/Support/MathExtras.h>
 
 namespace irgym {
+
+// A module's instructions in order, as `irgym_outline` found them. It mirrors `Listing` in `tables.rs`.
+//
+// Walking LLVM's linked lists waits for memory at each step. With this, other columns skip ahead or prefetch.
+struct Listing {
+  const llvm::Module *module;
+  const llvm::Instruction *const *instructions;
+  const uint8_t *opcodes;
+  size_t size;
+};
 
 // Gives each distinct thing the next row when it is first seen.
 //
@@ -55,7 +65,7 @@ private:
 };
 
 struct Numbering {
-  explicit Numbering(const llvm::Module &module);
+  explicit Numbering(const Listing &listing);
 
   Rows<llvm::Value> values;
   Rows<llvm::Type> types;

@@ -2,11 +2,21 @@
 #include "tables.h"
 
 #include <llvm/IR/CFG.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
 using namespace llvm;
 using namespace irgym;
+
+namespace {
+
+// Visits the instructions that have one of the opcodes, and touches no other.
+template <typename Class, unsigned... opcodes, typename Visit> void each(const Listing &listing, Visit visit) {
+  for (uint32_t row = 0; row < listing.size; ++row)
+    if (((listing.opcodes[row] == opcodes) || ...))
+      visit(row, *cast<Class>(listing.instructions[row]));
+}
+
+} // namespace
 
 extern "C" {
 
@@ -30,38 +40,26 @@ void irgym_successors(LLVMModuleRef module, Sink countsSink, Sink blocksSink) {
 }
 
 // A call with no direct callee has `UINT32_MAX`.
-void irgym_calls(LLVMModuleRef module, Sink instructionsSink, Sink calleesSink) {
-  Rows<Function> functions;
-  for (const Function &function : *unwrap(module))
-    functions.of(&function);
+void irgym_calls(const Listing *listing, Sink instructionsSink, Sink calleesSink) {
+  Rows<Function> functions(to_vector_of<const Function *, 0>(make_pointer_range(*listing->module)));
   std::vector<uint32_t> rows, callees;
-  uint32_t row = 0;
-  for (const Function &function : *unwrap(module))
-    for (const Instruction &instruction : instructions(function)) {
-      if (const auto *call = dyn_cast<CallBase>(&instruction)) {
-        rows.push_back(row);
-        callees.push_back(call->getCalledFunction() ? functions.of(call->getCalledFunction()) : UINT32_MAX);
-      }
-      ++row;
-    }
+  each<CallBase, Instruction::Call, Instruction::Invoke, Instruction::CallBr>(*listing, [&](uint32_t row, auto &call) {
+    rows.push_back(row);
+    callees.push_back(call.getCalledFunction() ? functions.of(call.getCalledFunction()) : UINT32_MAX);
+  });
   instructionsSink(rows);
   calleesSink(callees);
 }
 
 // An alloca of no fixed size has `UINT64_MAX`.
-void irgym_allocas(LLVMModuleRef module, Sink instructionsSink, Sink bytesSink) {
+void irgym_allocas(const Listing *listing, Sink instructionsSink, Sink bytesSink) {
   std::vector<uint32_t> rows;
   std::vector<uint64_t> bytes;
-  uint32_t row = 0;
-  for (const Function &function : *unwrap(module))
-    for (const Instruction &instruction : instructions(function)) {
-      if (const auto *slot = dyn_cast<AllocaInst>(&instruction)) {
-        auto size = slot->getAllocationSize(unwrap(module)->getDataLayout());
-        rows.push_back(row);
-        bytes.push_back(size && size->isFixed() ? size->getFixedValue() : UINT64_MAX);
-      }
-      ++row;
-    }
+  each<AllocaInst, Instruction::Alloca>(*listing, [&](uint32_t row, auto &slot) {
+    auto size = slot.getAllocationSize(listing->module->getDataLayout());
+    rows.push_back(row);
+    bytes.push_back(size && size->isFixed() ? size->getFixedValue() : UINT64_MAX);
+  });
   instructionsSink(rows);
   bytesSink(bytes);
 }
@@ -74,13 +72,10 @@ void irgym_argument_counts(LLVMModuleRef module, Sink sink) {
 }
 
 // LLVM's predicates start at 0, which the column keeps for other instructions.
-void irgym_predicates(LLVMModuleRef module, Sink sink) {
-  std::vector<uint8_t> predicates;
-  for (const Function &function : *unwrap(module))
-    for (const Instruction &instruction : instructions(function)) {
-      const auto *comparison = dyn_cast<CmpInst>(&instruction);
-      predicates.push_back(comparison ? comparison->getPredicate() + 1 : 0);
-    }
+void irgym_predicates(const Listing *listing, Sink sink) {
+  std::vector<uint8_t> predicates(listing->size);
+  each<CmpInst, Instruction::ICmp, Instruction::FCmp>(
+      *listing, [&](uint32_t row, auto &comparison) { predicates[row] = comparison.getPredicate() + 1; });
   sink(predicates);
 }
 

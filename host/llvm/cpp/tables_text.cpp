@@ -104,12 +104,12 @@ void irgym_line_texts(LLVMModuleRef module, Sink instructions, Sink globals) {
   unwrap(module)->print(stream, &cutter);
 }
 
-void irgym_value_texts(LLVMModuleRef module, Sink texts) {
-  ModuleSlotTracker owner(unwrap(module));
+void irgym_value_texts(const Listing *listing, Sink texts) {
+  ModuleSlotTracker owner(listing->module);
   // A printer that knew the module would search all of it for each constant that mentions an unnamed type.
   ModuleSlotTracker slots(*owner.getMachine(), /*M=*/nullptr);
-  UnnamedTypes types(*unwrap(module));
-  Numbering numbering(*unwrap(module));
+  UnnamedTypes types(*listing->module);
+  Numbering numbering(*listing);
   std::string text;
   raw_string_ostream stream(text);
   for (const Value *value : numbering.values.all()) {
@@ -122,9 +122,9 @@ void irgym_value_texts(LLVMModuleRef module, Sink texts) {
   }
 }
 
-void irgym_type_texts(LLVMModuleRef module, Sink texts) {
-  UnnamedTypes types(*unwrap(module));
-  Numbering numbering(*unwrap(module));
+void irgym_type_texts(const Listing *listing, Sink texts) {
+  UnnamedTypes types(*listing->module);
+  Numbering numbering(*listing);
   for (const Type *type : numbering.types.all())
     texts(types.numbered(UnnamedTypes::print(type)));
 }

@@ -3,7 +3,6 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
 using namespace llvm;
@@ -68,32 +67,41 @@ struct ValueSinks {
 
 } // namespace
 
-// Each step of a walk waits for memory, so there is only one. Operands are numbered afterwards, by address alone.
-// Each step of a walk waits for memory, so there is only one. Operands are numbered afterwards, by address alone.
-Numbering::Numbering(const Module &module) {
-  SmallVector<const Value *, 0> listed, blocks, used;
+// Each instruction is visited once. Its operands are numbered afterwards, by their addresses alone.
+Numbering::Numbering(const Listing &listing) {
+  constexpr size_t lookAhead = 12;
+  const Module &module = *listing.module;
+  SmallVector<const Value *, 0> listed(listing.instructions, listing.instructions + listing.size), used;
   // The few immediates, each with the number of operands that come before it.
   SmallVector<std::pair<size_t, const Value *>, 0> held;
-  for (const Function &function : module)
-    for (const BasicBlock &block : function) {
-      blocks.push_back(&block);
-      for (const Instruction &instruction : block) {
-        listed.push_back(&instruction);
-        valueTypes.push_back(types.of(instruction.getType()));
-        operandCounts.push_back(instruction.getNumOperands());
-        for (const Value *operand : instruction.operand_values())
-          used.push_back(operand);
-        size_t before = held.size();
-        if (const auto *choice = dyn_cast<SwitchInst>(&instruction))
-          for (const auto &arm : choice->cases())
-            held.emplace_back(used.size(), arm.getCaseValue());
-        else if (const auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
-          held.emplace_back(used.size(), shuffle->getShuffleMaskForBitcode());
-        immediateCounts.push_back(held.size() - before);
-      }
-    }
+  used.reserve(2 * listing.size);
+  valueTypes.resize(listing.size);
+  operandCounts.resize(listing.size);
+  immediateCounts.resize(listing.size);
+  for (size_t row = 0; row < listing.size; ++row) {
+    // Operands lie just before their instruction.
+    auto *ahead = reinterpret_cast<const char *>(listing.instructions[std::min(row + lookAhead, listing.size - 1)]);
+    __builtin_prefetch(ahead);
+    __builtin_prefetch(ahead - 2 * sizeof(Use));
 
-  append_range(listed, blocks);
+    const Instruction &instruction = *listing.instructions[row];
+    valueTypes[row] = types.of(instruction.getType());
+    operandCounts[row] = instruction.getNumOperands();
+    for (const Value *operand : instruction.operand_values())
+      used.push_back(operand);
+    if (const auto *choice = dyn_cast<SwitchInst>(&instruction)) {
+      immediateCounts[row] = choice->getNumCases();
+      for (const auto &arm : choice->cases())
+        held.emplace_back(used.size(), arm.getCaseValue());
+    } else if (const auto *shuffle = dyn_cast<ShuffleVectorInst>(&instruction)) {
+      immediateCounts[row] = 1;
+      held.emplace_back(used.size(), shuffle->getShuffleMaskForBitcode());
+    }
+  }
+
+  for (const Function &function : module)
+    for (const BasicBlock &block : function)
+      listed.push_back(&block);
   append_range(listed, make_pointer_range(module));
   for (const Function &function : module)
     append_range(listed, make_pointer_range(function.args()));
@@ -114,7 +122,7 @@ Numbering::Numbering(const Module &module) {
   }
   numberOperands(used.size());
 
-  for (const Value *value : values.all().drop_front(operandCounts.size()))
+  for (const Value *value : values.all().drop_front(listing.size))
     valueTypes.push_back(types.of(value->getType()));
 }
 
@@ -134,8 +142,8 @@ void irgym_type_kind_names(Sink names) {
     names(kind.name);
 }
 
-void irgym_values(LLVMModuleRef module, const ValueSinks *sinks) {
-  Numbering numbering(*unwrap(module));
+void irgym_values(const Listing *listing, const ValueSinks *sinks) {
+  Numbering numbering(*listing);
   sinks->types(numbering.valueTypes);
   sinks->globals(numbering.globals);
   sinks->operandCounts(numbering.operandCounts);
@@ -144,7 +152,7 @@ void irgym_values(LLVMModuleRef module, const ValueSinks *sinks) {
   sinks->immediates(numbering.immediates);
 
   // The instructions come first, and so does their kind.
-  std::vector<uint8_t> kinds(numbering.operandCounts.size(), 0);
+  std::vector<uint8_t> kinds(listing->size, 0);
   std::vector<uint32_t> integers;
   std::vector<int64_t> asSigned;
   std::vector<uint64_t> asUnsigned;

@@ -107,7 +107,7 @@ impl Machine {
     /// Gives the module this machine's triple and data layout, as clang does with IR input.
     pub fn retarget(&self, module: &mut Module) {
         // SAFETY: both are live.
-        unsafe { irgym_retarget(self.raw(), module.raw()) }
+        unsafe { irgym_retarget(self.raw(), module.raw_mut()) }
     }
 
     /// Emits an object. Code generation rewrites the IR, so the module is of no further use.

@@ -47,9 +47,9 @@ impl Merge {
         failure(error).map_err(|error| error.context(format_args!("cannot load {name}")))
     }
 
-    pub fn finish(self) -> Result<Module> {
+    pub fn finish(mut self) -> Result<Module> {
         // SAFETY: the gathering is live, and `whole` is an empty module in the context of its pieces.
-        failure(collect(|sink| unsafe { irgym_merge(self.pieces.0, self.whole.raw(), sink) }))?;
+        failure(collect(|sink| unsafe { irgym_merge(self.pieces.0, self.whole.raw_mut(), sink) }))?;
         drop(self.pieces);
         self.whole.verify().map_err(|error| error.context("the pieces do not fit together"))?;
         Ok(self.whole)

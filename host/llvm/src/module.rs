@@ -3,6 +3,7 @@ use irgym_protocol::{Error, Input, Result};
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
 use crate::ffi::{Sink, Slice, collect};
+use crate::tables::Tables;
 use crate::targets;
 
 unsafe extern "C" {
@@ -26,6 +27,7 @@ pub struct Module {
     // Fields drop in order, and the module must go before its context.
     inner: inkwell::module::Module<'static>,
     context: Context,
+    pub(crate) tables: Tables,
 }
 
 impl Module {
@@ -34,7 +36,7 @@ impl Module {
         let mut inputs = inputs.into_iter();
         let first = inputs.next().ok_or_else(|| Error::usage("a program needs at least one file"))?;
         let context = new_context();
-        let linked = Self { inner: read_input(&context, first)?, context };
+        let linked = Self { inner: read_input(&context, first)?, context, tables: Tables::default() };
         for input in inputs {
             let source = read_input(&linked.context, input)?;
             let (ours, theirs) = (linked.triple(), triple_of(&source));
@@ -54,7 +56,8 @@ impl Module {
     /// Reads what [`Module::to_bitcode`] wrote, or other bitcode that has been verified.
     pub fn from_bitcode(name: &str, bytes: &[u8]) -> Result<Self> {
         let context = new_context();
-        Ok(Self { inner: parse(irgym_parse_bitcode, &context, name, bytes).map_err(Error::input)?, context })
+        let inner = parse(irgym_parse_bitcode, &context, name, bytes).map_err(Error::input)?;
+        Ok(Self { inner, context, tables: Tables::default() })
     }
 
     pub fn is_bitcode(bytes: &[u8]) -> bool {
@@ -121,6 +124,12 @@ impl Module {
 
     pub(crate) fn raw(&self) -> LLVMModuleRef {
         self.inner.as_mut_ptr()
+    }
+
+    /// For a call that may change the module. The tables go, as they point at its instructions.
+    pub(crate) fn raw_mut(&mut self) -> LLVMModuleRef {
+        self.tables = Tables::default();
+        self.raw()
     }
 }
 

@@ -68,7 +68,7 @@ impl Optimiser {
         }
         let mut error = String::new();
         // SAFETY: both are live, and the module is ours to change.
-        let changed = unsafe { irgym_run_passes(self.raw, module.raw(), passes.into(), (&mut error).into()) };
+        let changed = unsafe { irgym_run_passes(self.raw, module.raw_mut(), passes.into(), (&mut error).into()) };
         if !error.is_empty() {
             return Err(Error::usage(error));
         }
@@ -92,7 +92,7 @@ impl Optimiser {
     /// As [`Optimiser::run`], for LLVM's default pipeline at a level.
     pub fn run_level(&self, module: &mut Module, level: Level) -> Result<bool> {
         // SAFETY: both are live, and the module is ours to change.
-        let changed = unsafe { irgym_run_level(self.raw, module.raw(), letter(level)) };
+        let changed = unsafe { irgym_run_level(self.raw, module.raw_mut(), letter(level)) };
         module.check_diagnostics().map(|()| changed)
     }
 

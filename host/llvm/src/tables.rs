@@ -12,25 +12,25 @@ unsafe extern "C" {
     safe fn irgym_predicate_names(names: Sink);
     safe fn irgym_value_kind_names(names: Sink, are_constant: Sink);
     safe fn irgym_type_kind_names(names: Sink);
-    fn irgym_outline(module: LLVMModuleRef, opcodes: Sink, instruction_counts: Sink, block_counts: Sink);
+    fn irgym_outline(module: LLVMModuleRef, addresses: Sink, opcodes: Sink, instructions: Sink, blocks: Sink);
     fn irgym_successors(module: LLVMModuleRef, counts: Sink, blocks: Sink);
-    fn irgym_calls(module: LLVMModuleRef, instructions: Sink, callees: Sink);
-    fn irgym_values(module: LLVMModuleRef, sinks: &ValueSinks);
+    fn irgym_calls(listing: &Listing, instructions: Sink, callees: Sink);
+    fn irgym_values(listing: &Listing, sinks: &ValueSinks);
     fn irgym_line_texts(module: LLVMModuleRef, instructions: Sink, globals: Sink);
     fn irgym_function_names(module: LLVMModuleRef, names: Sink);
     fn irgym_argument_counts(module: LLVMModuleRef, counts: Sink);
-    fn irgym_predicates(module: LLVMModuleRef, predicates: Sink);
-    fn irgym_value_texts(module: LLVMModuleRef, texts: Sink);
-    fn irgym_type_texts(module: LLVMModuleRef, texts: Sink);
-    fn irgym_allocas(module: LLVMModuleRef, instructions: Sink, bytes: Sink);
+    fn irgym_predicates(listing: &Listing, predicates: Sink);
+    fn irgym_value_texts(listing: &Listing, texts: Sink);
+    fn irgym_type_texts(listing: &Listing, texts: Sink);
+    fn irgym_allocas(listing: &Listing, instructions: Sink, bytes: Sink);
     fn irgym_data_layout(module: LLVMModuleRef, text: Sink);
 }
 
-/// The columns built so far for one module. Drop it when the module changes.
+/// The columns built so far for one module.
 ///
 /// Columns that one walk gives are kept together. One that has a walk to itself is built each time, by a function.
 #[derive(Default)]
-pub struct Tables {
+pub(crate) struct Tables {
     outline: OnceCell<Outline>,
     successors: OnceCell<Successors>,
     calls: OnceCell<Calls>,
@@ -41,9 +41,19 @@ pub struct Tables {
 
 #[derive(Default)]
 pub struct Outline {
+    addresses: Vec<usize>,
     pub opcodes: Vec<u8>,
     pub instruction_counts: Vec<u32>,
     pub block_counts: Vec<u32>,
+}
+
+/// Mirrors the struct of this name in `cpp/tables.h`.
+#[repr(C)]
+struct Listing {
+    module: LLVMModuleRef,
+    instructions: *const usize,
+    opcodes: *const u8,
+    size: usize,
 }
 
 #[derive(Default)]
@@ -104,44 +114,50 @@ value_columns! {
     type_bits: u32,
 }
 
-impl Tables {
-    pub fn outline(&self, module: &Module) -> &Outline {
+impl Module {
+    pub fn outline(&self) -> &Outline {
         // SAFETY: the module is live.
-        fill(&self.outline, |Outline { opcodes, instruction_counts, block_counts }| unsafe {
-            irgym_outline(module.raw(), opcodes.into(), instruction_counts.into(), block_counts.into())
+        fill(&self.tables.outline, |Outline { addresses, opcodes, instruction_counts, block_counts }| unsafe {
+            irgym_outline(self.raw(), addresses.into(), opcodes.into(), instruction_counts.into(), block_counts.into())
         })
     }
 
-    pub fn successors(&self, module: &Module) -> &Successors {
+    /// It is valid while the module is borrowed, since whatever may change a module empties its tables.
+    fn listing(&self) -> Listing {
+        let Outline { addresses, opcodes, .. } = self.outline();
+        Listing { module: self.raw(), instructions: addresses.as_ptr(), opcodes: opcodes.as_ptr(), size: opcodes.len() }
+    }
+
+    pub fn successors(&self) -> &Successors {
         // SAFETY: the module is live.
-        fill(&self.successors, |Successors { counts, blocks }| unsafe {
-            irgym_successors(module.raw(), counts.into(), blocks.into())
+        fill(&self.tables.successors, |Successors { counts, blocks }| unsafe {
+            irgym_successors(self.raw(), counts.into(), blocks.into())
         })
     }
 
-    pub fn calls(&self, module: &Module) -> &Calls {
-        // SAFETY: the module is live.
-        fill(&self.calls, |Calls { instructions, callees }| unsafe {
-            irgym_calls(module.raw(), instructions.into(), callees.into())
+    pub fn calls(&self) -> &Calls {
+        // SAFETY: the listing is valid.
+        fill(&self.tables.calls, |Calls { instructions, callees }| unsafe {
+            irgym_calls(&self.listing(), instructions.into(), callees.into())
         })
     }
 
-    pub fn allocas(&self, module: &Module) -> &Allocas {
-        // SAFETY: the module is live.
-        fill(&self.allocas, |Allocas { instructions, bytes }| unsafe {
-            irgym_allocas(module.raw(), instructions.into(), bytes.into())
+    pub fn allocas(&self) -> &Allocas {
+        // SAFETY: the listing is valid.
+        fill(&self.tables.allocas, |Allocas { instructions, bytes }| unsafe {
+            irgym_allocas(&self.listing(), instructions.into(), bytes.into())
         })
     }
 
-    pub fn values(&self, module: &Module) -> &Values {
-        // SAFETY: the module is live, and both sides lay the sinks out alike.
-        fill(&self.values, |values| unsafe { irgym_values(module.raw(), &values.sinks()) })
+    pub fn values(&self) -> &Values {
+        // SAFETY: the listing is valid, and both sides lay the sinks out alike.
+        fill(&self.tables.values, |values| unsafe { irgym_values(&self.listing(), &values.sinks()) })
     }
 
-    pub fn lines(&self, module: &Module) -> &Lines {
+    pub fn lines(&self) -> &Lines {
         // SAFETY: the module is live.
-        fill(&self.lines, |Lines { instructions, globals }| unsafe {
-            irgym_line_texts(module.raw(), instructions.into(), globals.into())
+        fill(&self.tables.lines, |Lines { instructions, globals }| unsafe {
+            irgym_line_texts(self.raw(), instructions.into(), globals.into())
         })
     }
 }
@@ -182,15 +198,15 @@ pub fn argument_counts(module: &Module) -> Vec<u32> {
 }
 
 pub fn predicates(module: &Module) -> Vec<u8> {
-    column(module, irgym_predicates)
+    listed_column(module, irgym_predicates)
 }
 
 pub fn value_texts(module: &Module) -> Vec<String> {
-    column(module, irgym_value_texts)
+    listed_column(module, irgym_value_texts)
 }
 
 pub fn type_texts(module: &Module) -> Vec<String> {
-    column(module, irgym_type_texts)
+    listed_column(module, irgym_type_texts)
 }
 
 pub fn data_layout(module: &Module) -> String {
@@ -200,6 +216,17 @@ pub fn data_layout(module: &Module) -> String {
 fn column<R: Receiver + Default>(module: &Module, shim: unsafe extern "C" fn(LLVMModuleRef, Sink)) -> R {
     // SAFETY: each shim of this type needs only that the module is live.
     collect(|sink| unsafe { shim(module.raw(), sink) })
+}
+
+fn listed_column<R: Receiver + Default>(module: &Module, shim: unsafe extern "C" fn(&Listing, Sink)) -> R {
+    // SAFETY: each shim of this type needs only that the listing is valid.
+    collect(|sink| unsafe { shim(&module.listing(), sink) })
+}
+
+impl Receiver for Vec<usize> {
+    fn receive(&mut self, bytes: &[u8]) {
+        self.extend(bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes));
+    }
 }
 
 impl Receiver for Vec<i64> {

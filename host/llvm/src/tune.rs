@@ -58,7 +58,7 @@ pub fn optimise(machine: &Machine, module: &mut Module, pipeline: &str, plan: &P
     let plan = encode(plan);
     // SAFETY: both are live, and the module is ours to change.
     checked(|error| unsafe {
-        irgym_tune_optimise(machine.raw(), module.raw(), pipeline.into(), (&plan).into(), error)
+        irgym_tune_optimise(machine.raw(), module.raw_mut(), pipeline.into(), (&plan).into(), error)
     })?;
     module.check_diagnostics()
 }
@@ -67,7 +67,7 @@ pub fn optimise(machine: &Machine, module: &mut Module, pipeline: &str, plan: &P
 pub fn prepare(machine: &Machine, module: &mut Module, plan: &Plan) -> Result<()> {
     let plan = encode(plan);
     // SAFETY: both are live, and the module is ours to change.
-    checked(|error| unsafe { irgym_tune_prepare(machine.raw(), module.raw(), (&plan).into(), error) })
+    checked(|error| unsafe { irgym_tune_prepare(machine.raw(), module.raw_mut(), (&plan).into(), error) })
 }
 
 pub type Prices = Vec<(Arc<str>, Price)>;

@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use irgym_llvm::Module;
-use irgym_llvm::tables::Tables;
 use irgym_protocol::{Error, Notice, Result};
 use irgym_sandbox::bindings::irgym::core::types;
 use wasmtime::component::Resource;
@@ -82,9 +81,8 @@ impl Facts {
         self.visit.as_mut().ok_or_else(|| format_err!("it asked for the module while starting, before there is one"))
     }
 
-    pub fn module(&mut self) -> wasmtime::Result<(&Module, &Tables)> {
-        let state = &self.visit()?.state;
-        Ok((state.module()?, state.tables()))
+    pub fn module(&mut self) -> wasmtime::Result<&Module> {
+        Ok(self.visit()?.state.module()?)
     }
 
     /// Does work that has its own timeout, and reports a failure to the plugin as a value.

@@ -2,7 +2,6 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use irgym_llvm::symbols::SymbolTable;
-use irgym_llvm::tables::Tables;
 use irgym_llvm::{Module, Residue};
 use irgym_protocol::{Action, Effect, Format, ProgramData, Result};
 
@@ -24,7 +23,6 @@ pub struct State {
 struct Derived {
     bitcode: OnceCell<Rc<Vec<u8>>>,
     fingerprint: OnceCell<u64>,
-    tables: Tables,
     symbols: OnceCell<SymbolTable>,
     object: OnceCell<Vec<u8>>,
     unoptimised_object: OnceCell<Vec<u8>>,
@@ -111,10 +109,6 @@ impl State {
             let module = self.module.get().expect("a state has a module or its bitcode");
             watchdog::in_llvm("its writer", || module.to_bitcode()).into()
         })
-    }
-
-    pub fn tables(&self) -> &Tables {
-        &self.derived.tables
     }
 
     pub fn symbols(&self) -> Result<&SymbolTable> {

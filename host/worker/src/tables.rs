@@ -1,7 +1,7 @@
 //! The host's side of `wit/deps/ir.wit`.
 
 use irgym_llvm::Module;
-use irgym_llvm::tables::{self, Tables};
+use irgym_llvm::tables;
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
 
@@ -22,19 +22,19 @@ pub fn add_to_linker(linker: &mut Linker<irgym_sandbox::Guest<Facts>>) -> Result
 }
 
 impl Facts {
-    /// Columns that the state keeps.
-    fn kept<T>(&mut self, columns: for<'a> fn(&'a Tables, &Module) -> &'a T) -> Result<&T> {
-        self.module().map(|(module, tables)| columns(tables, module))
+    /// Columns that the module keeps.
+    fn kept<T>(&mut self, columns: fn(&Module) -> &T) -> Result<&T> {
+        self.module().map(columns)
     }
 
     fn built<T>(&mut self, column: fn(&Module) -> T) -> Result<T> {
-        self.module().map(|(module, _)| column(module))
+        self.module().map(column)
     }
 }
 
 impl instructions::Host for Facts {
     fn opcodes(&mut self) -> Result<Vec<u8>> {
-        Ok(self.kept(Tables::outline)?.opcodes.clone())
+        Ok(self.kept(Module::outline)?.opcodes.clone())
     }
 
     fn opcode_names(&mut self) -> Result<Vec<String>> {
@@ -42,11 +42,11 @@ impl instructions::Host for Facts {
     }
 
     fn operand_counts(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::values)?.operand_counts.clone())
+        Ok(self.kept(Module::values)?.operand_counts.clone())
     }
 
     fn immediate_counts(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::values)?.immediate_counts.clone())
+        Ok(self.kept(Module::values)?.immediate_counts.clone())
     }
 
     fn predicates(&mut self) -> Result<Vec<u8>> {
@@ -58,23 +58,23 @@ impl instructions::Host for Facts {
     }
 
     fn texts(&mut self) -> Result<Vec<String>> {
-        Ok(self.kept(Tables::lines)?.instructions.clone())
+        Ok(self.kept(Module::lines)?.instructions.clone())
     }
 }
 
 impl blocks::Host for Facts {
     fn instruction_counts(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::outline)?.instruction_counts.clone())
+        Ok(self.kept(Module::outline)?.instruction_counts.clone())
     }
 
     fn successor_counts(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::successors)?.counts.clone())
+        Ok(self.kept(Module::successors)?.counts.clone())
     }
 }
 
 impl functions::Host for Facts {
     fn block_counts(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::outline)?.block_counts.clone())
+        Ok(self.kept(Module::outline)?.block_counts.clone())
     }
 
     fn names(&mut self) -> Result<Vec<String>> {
@@ -88,55 +88,55 @@ impl functions::Host for Facts {
 
 impl globals::Host for Facts {
     fn values(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::values)?.globals.clone())
+        Ok(self.kept(Module::values)?.globals.clone())
     }
 
     fn texts(&mut self) -> Result<Vec<String>> {
-        Ok(self.kept(Tables::lines)?.globals.clone())
+        Ok(self.kept(Module::lines)?.globals.clone())
     }
 }
 
 impl operands::Host for Facts {
     fn values(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::values)?.operands.clone())
+        Ok(self.kept(Module::values)?.operands.clone())
     }
 }
 
 impl immediates::Host for Facts {
     fn values(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::values)?.immediates.clone())
+        Ok(self.kept(Module::values)?.immediates.clone())
     }
 }
 
 impl successors::Host for Facts {
     fn blocks(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::successors)?.blocks.clone())
+        Ok(self.kept(Module::successors)?.blocks.clone())
     }
 }
 
 impl calls::Host for Facts {
     fn instructions(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::calls)?.instructions.clone())
+        Ok(self.kept(Module::calls)?.instructions.clone())
     }
 
     fn callees(&mut self) -> Result<Vec<Option<u32>>> {
-        Ok(self.kept(Tables::calls)?.callees.clone())
+        Ok(self.kept(Module::calls)?.callees.clone())
     }
 }
 
 impl allocas::Host for Facts {
     fn instructions(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::allocas)?.instructions.clone())
+        Ok(self.kept(Module::allocas)?.instructions.clone())
     }
 
     fn bytes(&mut self) -> Result<Vec<Option<u64>>> {
-        Ok(self.kept(Tables::allocas)?.bytes.clone())
+        Ok(self.kept(Module::allocas)?.bytes.clone())
     }
 }
 
 impl values::Host for Facts {
     fn kinds(&mut self) -> Result<Vec<u8>> {
-        Ok(self.kept(Tables::values)?.kinds.clone())
+        Ok(self.kept(Module::values)?.kinds.clone())
     }
 
     fn kind_names(&mut self) -> Result<Vec<String>> {
@@ -148,7 +148,7 @@ impl values::Host for Facts {
     }
 
     fn types(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::values)?.types.clone())
+        Ok(self.kept(Module::values)?.types.clone())
     }
 
     fn texts(&mut self) -> Result<Vec<String>> {
@@ -158,21 +158,21 @@ impl values::Host for Facts {
 
 impl integers::Host for Facts {
     fn values(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::values)?.integers.clone())
+        Ok(self.kept(Module::values)?.integers.clone())
     }
 
     fn signed(&mut self) -> Result<Vec<i64>> {
-        Ok(self.kept(Tables::values)?.signed_integers.clone())
+        Ok(self.kept(Module::values)?.signed_integers.clone())
     }
 
     fn unsigned(&mut self) -> Result<Vec<u64>> {
-        Ok(self.kept(Tables::values)?.unsigned_integers.clone())
+        Ok(self.kept(Module::values)?.unsigned_integers.clone())
     }
 }
 
 impl value_types::Host for Facts {
     fn kinds(&mut self) -> Result<Vec<u8>> {
-        Ok(self.kept(Tables::values)?.type_kinds.clone())
+        Ok(self.kept(Module::values)?.type_kinds.clone())
     }
 
     fn kind_names(&mut self) -> Result<Vec<String>> {
@@ -180,7 +180,7 @@ impl value_types::Host for Facts {
     }
 
     fn bits(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Tables::values)?.type_bits.clone())
+        Ok(self.kept(Module::values)?.type_bits.clone())
     }
 
     fn texts(&mut self) -> Result<Vec<String>> {
