@@ -1,4 +1,4 @@
-/// It replaces `malloc` for LLVM too, whose passes spend an eighth of their time in glibc's.
+/// It replaces `malloc` for LLVM too. Passes run a few per cent faster with its version 2 than with 3, or with glibc's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
