@@ -123,3 +123,16 @@ def test_a_missing_worker_is_an_error_that_names_it(monkeypatch):
     monkeypatch.setenv("IRGYM_WORKER", "/no/such/worker")
     with pytest.raises(OSError, match="/no/such/worker"):
         irgym.make("llvm-v0")
+
+
+def test_a_profilers_signals_do_not_look_like_a_stuck_worker(make):
+    env = make(build="sh -c 'sleep 1; cp $OBJ $OUT'")
+    env.reset()
+    worker, handler = env.worker_pid, signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+    try:
+        assert env.observation["TextSizeBytes"] > 0
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
+    assert env.worker_pid == worker

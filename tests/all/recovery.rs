@@ -72,3 +72,29 @@ fn a_killed_worker_is_replaced_and_its_envs_replayed() {
     drop((env, fork));
     eventually("the worker is gone", || !is_alive(replacement));
 }
+
+#[test]
+fn a_started_step_gives_the_same_whether_it_is_finished_given_up_or_killed() {
+    let (observed, rewarded) = (["InstCount"], ["IrInstructionCount"]);
+    let step = |env: &mut Env, action: &str| {
+        let step = env.step_with(&[action.into()], &observed, &rewarded).unwrap();
+        (step.changed, step.observations, step.rewards)
+    };
+    let start = |env: &Env, action: &str| env.start_step(&[action.into()], &observed, &rewarded);
+    let [mut plain, mut eager] = [(); 2].map(|()| env("builtin/crc32"));
+    assert!(!start(&eager, "sroa"), "the reward's baseline comes first");
+    assert_eq!(step(&mut eager, "sroa"), step(&mut plain, "sroa"));
+
+    let worker = eager.engine().worker_id();
+    assert!(start(&eager, "simplifycfg"));
+    assert_eq!(step(&mut eager, "simplifycfg"), step(&mut plain, "simplifycfg"));
+    assert_eq!(eager.engine().worker_id(), worker);
+
+    assert!(start(&eager, "reg2mem"));
+    assert_eq!(step(&mut eager, "instcombine"), step(&mut plain, "instcombine"));
+
+    kill_process(Pid::from_raw(eager.engine().worker_id().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
+    assert!(start(&eager, "reg2mem"));
+    assert_eq!(step(&mut eager, "reg2mem"), step(&mut plain, "reg2mem"));
+    assert_eq!(eager.actions(), plain.actions());
+}

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
+use irgym_process::spin::{self, Spinner};
 use irgym_process::{Scratch, files, interrupt, text, tools};
 use irgym_protocol::{
-    Call, DEATH_MARK, Error, ErrorKind, Event, Notice, Reply, Request, Result, TIMEOUT_STATUS, VERSION, frame,
+    Call, DEATH_MARK, Digest, Error, ErrorKind, Event, Notice, Reply, Request, Result, TIMEOUT_STATUS, VERSION, frame,
 };
 use rustix::fs::{MemfdFlags, OFlags};
 
@@ -49,6 +50,8 @@ pub(crate) struct Connection {
     /// The worker's standard output and error, in memory.
     output: File,
     greeted: bool,
+    /// The request that has been sent ahead, and whose reply is still to be read.
+    posted: Option<Digest>,
     /// A forked copy of this process must leave its parent's worker alone.
     owner: u32,
     path: PathBuf,
@@ -59,7 +62,6 @@ impl Connection {
     pub fn start(path: &Path) -> Result<Self> {
         let start = || {
             let (ours, theirs) = UnixStream::pair()?;
-            ours.set_read_timeout(Some(interrupt::INTERVAL))?;
             ours.set_write_timeout(Some(interrupt::INTERVAL))?;
             let output = File::from(rustix::fs::memfd_create(WORKER, MemfdFlags::CLOEXEC)?);
             rustix::fs::fcntl_setfl(&output, OFlags::APPEND)?;
@@ -71,8 +73,8 @@ impl Connection {
                 command.env("IRGYM_CLANG", clang);
             }
             let (child, owner) = (command.spawn()?, std::process::id());
-            let stream = BufReader::new(Patient(ours));
-            Ok(Self { child, stream, output, greeted: false, owner, path: path.into(), ended: None })
+            let stream = BufReader::new(Patient { socket: ours, spinner: Spinner::default() });
+            Ok(Self { child, stream, output, greeted: false, posted: None, owner, path: path.into(), ended: None })
         };
         start().map_err(|cause: io::Error| Error::io("start", path, cause))
     }
@@ -83,6 +85,18 @@ impl Connection {
 
     pub fn is_inherited(&self) -> bool {
         self.owner != std::process::id()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.greeted && self.posted.is_none() && !self.is_inherited()
+    }
+
+    /// Lets an idle worker start on the call that [`Connection::call`] will be given next, which reports any failure.
+    pub fn post(&mut self, call: &Call<&Request>) {
+        self.posted = Some(Digest::of_value(call.request));
+        if frame::write(self.stream.get_mut(), call).is_err() {
+            let _ = self.stream.get_ref().socket.shutdown(std::net::Shutdown::Both);
+        }
     }
 
     /// The inner result is the worker's own answer.
@@ -99,7 +113,12 @@ impl Connection {
             }
             self.greeted = true;
         }
-        frame::write(self.stream.get_mut(), call)?;
+        match self.posted.take() {
+            None => frame::write(self.stream.get_mut(), call)?,
+            Some(posted) if posted == Digest::of_value(call.request) => {}
+            // The worker has taken a step that was given up, as on Ctrl-C. A new one replays the others.
+            Some(_) => return Err(io::ErrorKind::ConnectionAborted.into()),
+        }
         loop {
             match frame::read(&mut self.stream)? {
                 Event::Reply(reply) => return Ok(reply),
@@ -148,7 +167,7 @@ impl Connection {
     /// Hangs up, which tells the worker to clean up and exit, and finishes the job if it cannot.
     fn end(&mut self) -> ExitStatus {
         *self.ended.get_or_insert_with(|| {
-            let _ = self.stream.get_ref().0.shutdown(std::net::Shutdown::Both);
+            let _ = self.stream.get_ref().socket.shutdown(std::net::Shutdown::Both);
             let status = irgym_process::end_session(&mut self.child, GRACE);
             if !status.success() {
                 Scratch::sweep();
@@ -167,18 +186,23 @@ impl Drop for Connection {
 }
 
 /// A socket whose reads and writes wait for as long as the worker is alive and the user is willing.
-struct Patient(UnixStream);
+struct Patient {
+    socket: UnixStream,
+    spinner: Spinner,
+}
 
 impl Patient {
     fn retry(&self, mut transfer: impl FnMut(&UnixStream) -> io::Result<usize>) -> io::Result<usize> {
         // Counting waits, not time, keeps a suspended machine from looking like a stuck worker.
-        for _ in 0..SILENCE.as_millis() / interrupt::INTERVAL.as_millis() {
-            match transfer(&self.0) {
-                Err(cause) if matches!(cause.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) => {
-                    interrupt::check().map_err(io::Error::other)?;
-                }
+        let mut waits = 0;
+        while interrupt::INTERVAL * waits < SILENCE {
+            match transfer(&self.socket) {
+                Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => waits += 1,
+                // A profiler's signals come a thousand times a second, and are no sign of silence.
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
                 result => return result,
             }
+            interrupt::check().map_err(io::Error::other)?;
         }
         Err(io::ErrorKind::TimedOut.into())
     }
@@ -186,13 +210,17 @@ impl Patient {
 
 impl Read for Patient {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.retry(|mut stream| stream.read(buffer))
+        let is_ready = self.spinner.spin(&self.socket);
+        self.retry(|mut socket| match is_ready || spin::is_readable(socket, Some(interrupt::INTERVAL))? {
+            true => socket.read(buffer),
+            false => Err(io::ErrorKind::WouldBlock.into()),
+        })
     }
 }
 
 impl Write for Patient {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.retry(|mut stream| stream.write(bytes))
+        self.retry(|mut socket| socket.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

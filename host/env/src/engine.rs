@@ -126,6 +126,20 @@ impl Engine {
         }
     }
 
+    /// Sends a request ahead to the worker of this generation, and says whether that was free to take it.
+    pub(crate) fn post(&self, generation: u64, request: &Request) -> bool {
+        let Worker { connection, generation: current } = &mut *lock(&self.0.worker);
+        let connection = connection.as_mut().filter(|connection| *current == generation && connection.is_idle());
+        let Settings { timeout, limits, .. } = *self.settings();
+        connection
+            .map(|connection| connection.post(&Call { release: self.take_released(), timeout, limits, request }))
+            .is_some()
+    }
+
+    fn take_released(&self) -> Vec<StateId> {
+        std::mem::take(&mut *lock(&self.0.released))
+    }
+
     pub(crate) fn release(&self, state: StateId) {
         lock(&self.0.released).push(state);
     }
@@ -147,7 +161,7 @@ impl Turn<'_> {
 
     pub fn call(&mut self, request: &Request) -> Result<Reply> {
         let Settings { timeout, limits, .. } = *self.engine.settings();
-        let call = Call { release: std::mem::take(&mut *lock(&self.engine.0.released)), timeout, limits, request };
+        let call = Call { release: self.engine.take_released(), timeout, limits, request };
         let connection = self.worker.connection.as_mut().ok_or_else(|| Error::system("the worker is gone"))?;
         connection.call(&call, &mut |notice| self.engine.notify(notice)).unwrap_or_else(|death| {
             self.worker.connection = None;

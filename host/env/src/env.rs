@@ -156,12 +156,7 @@ impl Env {
             });
         }
 
-        let mut questions: Vec<Question> = Vec::new();
-        for probe in observed.iter().chain(costs.iter().flatten()) {
-            if probe.observation.baseline().is_none() && questions.iter().all(|it| *it.query != probe.query) {
-                questions.push(probe.question());
-            }
-        }
+        let questions = questions_of(observed.iter().chain(costs.iter().flatten()));
         let Advance { changed, values } = self.state.advance(actions, &questions)?;
         let answers: Vec<_> = questions.iter().map(|question| question.query).zip(values).collect();
         self.memory.steps = self.steps().saturating_add(u64::from(!actions.is_empty()));
@@ -174,6 +169,16 @@ impl Env {
         });
         let rewards = rewards.collect();
         Ok(Step { changed, truncated: self.steps_left() == Some(0), observations, rewards })
+    }
+
+    /// Lets the worker start on a step that [`Env::step_with`] is given next, so that one thread can keep several busy.
+    ///
+    /// It is false if that call has other work first, such as a baseline. Any other call may have to replay the episode.
+    pub fn start_step(&self, actions: &[Action], observations: &[&str], rewards: &[&str]) -> bool {
+        let observed = observations.iter().map(|&name| self.memory.probes.get(name));
+        let costs = rewards.iter().map(|&name| self.memory.accounts.get(name).map(|account| &account.cost));
+        let probes: Option<Vec<_>> = observed.chain(costs).collect();
+        probes.is_some_and(|probes| self.state.post(actions, &questions_of(probes)))
     }
 
     pub fn observe(&mut self, space: &str) -> Result<Arc<Value>> {
@@ -282,6 +287,17 @@ impl Probe {
     fn question(&self) -> Question<'_> {
         Question { query: &self.query, is_deterministic: self.observation.space().deterministic }
     }
+}
+
+/// What a step asks of its own state, each thing once.
+fn questions_of<'a>(probes: impl IntoIterator<Item = &'a Arc<Probe>>) -> Vec<Question<'a>> {
+    let mut questions: Vec<Question> = Vec::new();
+    for probe in probes {
+        if probe.observation.baseline().is_none() && questions.iter().all(|it| *it.query != probe.query) {
+            questions.push(probe.question());
+        }
+    }
+    questions
 }
 
 fn start(engine: &Engine, program: &Program) -> Result<State> {

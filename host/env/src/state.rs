@@ -94,10 +94,24 @@ impl State {
         })
     }
 
+    /// Lets the worker start on what [`State::advance`] is about to ask. Says whether that leaves it only to wait.
+    pub(crate) fn post(&self, actions: &[Action], questions: &[Question]) -> bool {
+        let needed = self.needed(actions);
+        if needed.is_empty() && questions.iter().all(|question| self.knowledge.value(question.query).is_some()) {
+            return true;
+        }
+        let handle = self.handle.as_ref().filter(|handle| Arc::strong_count(handle) == 1);
+        handle.is_some_and(|it| self.engine.post(it.generation, &self.step_request(it.id, None, needed, questions).0))
+    }
+
+    /// The actions from the first that may do something.
+    fn needed<'a>(&self, actions: &'a [Action]) -> &'a [Action] {
+        &actions[actions.iter().take_while(|action| self.knowledge.is_inert(action)).count()..]
+    }
+
     /// Applies the actions and answers the questions, in at most one round trip unless LLVM dies.
     pub(crate) fn advance(&mut self, actions: &[Action], questions: &[Question]) -> Result<Advance> {
-        let needed = |state: &Self| actions.iter().skip_while(|action| state.knowledge.is_inert(action)).count();
-        if needed(self) == 0
+        if self.needed(actions).is_empty()
             && let Some(values) = questions.iter().map(|it| self.knowledge.value(it.query).cloned().map(Ok)).collect()
         {
             self.actions.extend_from_slice(actions);
@@ -108,7 +122,7 @@ impl State {
             is_loaded = false;
             let state = self.materialise(turn)?;
             is_loaded = true;
-            self.step(turn, state, &actions[actions.len() - needed(self)..], questions)
+            self.step(turn, state, self.needed(actions), questions)
         });
         let error = match advanced {
             Ok(advance) => {
@@ -137,11 +151,7 @@ impl State {
     fn step(&mut self, turn: &mut Turn, state: StateId, actions: &[Action], questions: &[Question]) -> Result<Advance> {
         let is_shared = self.handle.as_ref().is_some_and(|handle| Arc::strong_count(handle) > 1);
         let branch = (is_shared && !actions.is_empty()).then(|| turn.new_state_id());
-        let (known, mut asked): (Vec<Question>, _) =
-            questions.iter().partition(|question| self.knowledge.value(question.query).is_some());
-        asked.extend(&known);
-        let queries = asked.iter().map(|question| question.query.clone()).collect();
-        let request = Request::Step { state, branch, actions: actions.to_vec(), queries, known: known.len() };
+        let (request, asked) = self.step_request(state, branch, actions, questions);
         let (effect, values) = match turn.call(&request)? {
             Reply::Stepped { effect, values } => (effect, values),
             other => return Err(unexpected(&other)),
@@ -167,6 +177,21 @@ impl State {
             }
         }
         Ok(Advance { changed: effect == Effect::Changed, values })
+    }
+
+    /// The request, and the questions in the order of its queries.
+    fn step_request<'a>(
+        &self,
+        state: StateId,
+        branch: Option<StateId>,
+        actions: &[Action],
+        questions: &[Question<'a>],
+    ) -> (Request, Vec<Question<'a>>) {
+        let (known, mut asked): (Vec<Question>, Vec<Question>) =
+            questions.iter().partition(|question| self.knowledge.value(question.query).is_some());
+        asked.extend(&known);
+        let queries = asked.iter().map(|question| question.query.clone()).collect();
+        (Request::Step { state, branch, actions: actions.to_vec(), queries, known: known.len() }, asked)
     }
 
     fn blame(&mut self, actions: &[Action], error: Error) -> Error {

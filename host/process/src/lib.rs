@@ -6,6 +6,7 @@ pub mod files;
 pub mod interrupt;
 mod leftovers;
 mod scratch;
+pub mod spin;
 mod template;
 pub mod text;
 pub mod tools;

@@ -25,7 +25,13 @@ pub fn step_all<'py>(
     let moves = envs.iter().zip(&actions).map(|(env, actions)| env.choose(actions)).collect::<PyResult<Vec<_>>>()?;
     let jobs: Vec<_> = envs.iter_mut().map(|env| &mut **env).zip(moves).collect();
     let (observations, rewards) = (names(&observations), names(&rewards));
-    let steps = wait(py, || Ok(in_parallel(jobs, threads, |(env, chosen)| env.play(chosen, &observations, &rewards))))?;
+    let steps = wait(py, || {
+        // Starting a thread takes as long as a cheap pass, and none is needed to wait for workers that are all under way.
+        let are_started =
+            jobs.len() <= threads && jobs.iter().all(|(env, chosen)| env.start(chosen, &observations, &rewards));
+        let threads = if are_started { 1 } else { threads };
+        Ok(in_parallel(jobs, threads, |(env, chosen)| env.play(chosen, &observations, &rewards)))
+    })?;
     envs.iter().zip(steps).map(|(env, step)| env.outcome(py, step)).collect()
 }
 

@@ -173,6 +173,10 @@ impl Env {
         actions.try_iter()?.map(|action| choose(&self.space, &action?)).collect()
     }
 
+    pub fn start(&self, (_, actions): &Move, observations: &[&str], rewards: &[&str]) -> bool {
+        self.env.start_step(actions, observations, rewards)
+    }
+
     pub fn play(&mut self, (choices, actions): Move, observations: &[&str], rewards: &[&str]) -> Result<Step, Error> {
         let step = self.env.step_with(&actions, observations, rewards);
         self.choices.extend(choices);

@@ -1,25 +1,41 @@
 //! The socket to the supervisor. It is standard input, so nothing that LLVM prints can land in it.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{self, BufReader, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileTypeExt;
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use irgym_process::spin::{self, Spinner};
 use irgym_protocol::{Event, Notice, VERSION, frame};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 static EVENTS: OnceLock<Mutex<UnixStream>> = OnceLock::new();
 
+/// What the supervisor sends. In an episode, the next call follows a reply within microseconds.
+pub struct Calls {
+    socket: UnixStream,
+    spinner: Spinner,
+}
+
+impl Read for Calls {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !self.spinner.spin(&self.socket) {
+            spin::is_readable(&self.socket, None)?;
+        }
+        self.socket.read(buffer)
+    }
+}
+
 /// Greets the supervisor, and returns the stream of its calls.
-pub fn connect() -> Option<BufReader<UnixStream>> {
+pub fn connect() -> Option<BufReader<Calls>> {
     let input = File::from(std::io::stdin().as_fd().try_clone_to_owned().ok()?);
     input.metadata().ok().filter(|metadata| metadata.file_type().is_socket())?;
     let stream = UnixStream::from(OwnedFd::from(input));
     frame::write(&stream, &VERSION).ok()?;
     EVENTS.set(Mutex::new(stream.try_clone().ok()?)).ok()?;
-    Some(BufReader::new(stream))
+    Some(BufReader::new(Calls { socket: stream, spinner: Spinner::default() }))
 }
 
 pub fn send(event: &Event) {
