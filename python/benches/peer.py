@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from math import ceil
 from pathlib import Path
@@ -156,9 +157,9 @@ def seconds_a_step(envs: Any, seed: int, in_unison: bool) -> float:
 
 def vectors(uri: str, count: int) -> None:
     print(f"\ntwo vector workers over one, on {described(uri)}")
-    for what, sizes, in_unison in [
-        ("2 envs over 1, taking the same actions", (1, 2), True),
-        ("16 envs with actions of their own, 2 at a time over 1", (16, 16), False),
+    for what, sizes, in_unison, target in [
+        ("2 envs over 1, taking the same actions", (1, 2), True, 1.7),
+        ("16 envs with actions of their own, 2 at a time over 1", (16, 16), False, None),
     ]:
         settings: dict[str, Any] = {"benchmark": uri, "reward_space": "IrInstructionCount"}
         with ExitStack() as stack:
@@ -167,7 +168,19 @@ def vectors(uri: str, count: int) -> None:
                 for threads, size in enumerate(sizes, start=1)
             ]
             seeds = range(1 + max(count // sizes[1], 3))
-            report(what, [[seconds_a_step(envs, seed, in_unison) for envs in sides] for seed in seeds][1:], 1.7)
+            report(what, [[seconds_a_step(envs, seed, in_unison) for envs in sides] for seed in seeds][1:], target)
+    report("the machine's limit: 2 processes over 1, never in step", list(alone_and_in_pairs(uri, count))[1:], None)
+
+
+def alone_and_in_pairs(uri: str, count: int) -> Iterator[list[float]]:
+    """An episode's time in one process, and half the time that two processes take for one each."""
+    command = [sys.executable, str(HERE / "_side.py"), "irgym"]
+    with closing(Side(*command)) as first, closing(Side(*command)) as second, ThreadPoolExecutor(2) as pool:
+        for seed in range(1 + count // 2):
+            job = ("episode", uri, random.Random(seed).choices(ACTIONS, k=50))
+            alone, both = first.ask(*job), [pool.submit(side.ask, *job) for side in (first, second)]
+            if None not in (times := [alone, *(each.result() for each in both)]):
+                yield [alone, max(times[1:]) / 2]
 
 
 def main() -> None:
