@@ -14,7 +14,6 @@ mod each;
 mod episodes;
 mod fuzz;
 mod greedy;
-#[allow(dead_code)]
 mod harness;
 mod inputs;
 mod installing;
