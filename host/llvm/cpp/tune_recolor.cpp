@@ -3,6 +3,7 @@
 // where the allocator's own interference check allows it, and it adds no instruction.
 #include "tune.h"
 
+#include <llvm/ADT/IndexedMap.h>
 #include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/LiveRegMatrix.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
@@ -25,12 +26,14 @@ class Encodings {
 public:
   Encodings(const MachineFunction &function, const VirtRegMap &assigned)
       : triple(function.getTarget().getTargetTriple()), registers(*function.getSubtarget().getRegisterInfo()),
-        instructions(*function.getSubtarget().getInstrInfo()), assigned(assigned) {}
+        instructions(*function.getSubtarget().getInstrInfo()), assigned(assigned), traits(registers.getNumRegs()) {
+    moved.resize(function.getRegInfo().getNumVirtRegs());
+  }
 
   bool knowsTarget() const { return triple.getArch() == Triple::x86_64 || triple.isThumb() || triple.isRISCV(); }
 
   // Registers that a trade has moved so far.
-  DenseMap<Register, MCRegister> moved;
+  IndexedMap<MCRegister, VirtReg2IndexFunctor> moved;
 
   int bytes(const MachineInstr &instruction) {
     if (instruction.isCopy()) {
@@ -47,23 +50,34 @@ private:
     Register reg = operand.getReg();
     if (!reg.isVirtual())
       return reg.asMCReg();
-    MCRegister whole = moved.contains(reg) ? moved.lookup(reg) : assigned.getPhys(reg);
+    MCRegister whole = moved[reg] ? moved[reg] : assigned.getPhys(reg);
     return whole && operand.getSubReg() ? registers.getSubReg(whole, operand.getSubReg()) : whole;
   }
   unsigned number(MCRegister reg) const { return reg ? registers.getEncodingValue(reg) : 0; }
-  StringRef name(MCRegister reg) const { return registers.getName(reg); }
-  bool isWide(MCRegister reg) const {
-    return name(reg).starts_with("R") && !StringRef("DWB").contains(name(reg).back());
-  }
-  bool needsPrefix(MCRegister reg) const {
-    return number(reg) >= 8 || (name(reg).size() == 3 && name(reg).back() == 'L');
+  bool isWide(MCRegister reg) const { return traitsOf(reg).isWide; }
+  bool needsPrefix(MCRegister reg) const { return traitsOf(reg).needsPrefix; }
+
+  // What an x86 register's name says of it. The target's own tables are not in LLVM's public headers.
+  struct Traits {
+    bool isKnown = false, isWide, needsPrefix, isAl;
+  };
+
+  const Traits &traitsOf(MCRegister reg) const {
+    Traits &known = traits[reg.id()];
+    if (!known.isKnown) {
+      StringRef name = registers.getName(reg);
+      known = {true, name.starts_with("R") && !StringRef("DWB").contains(name.back()),
+               number(reg) >= 8 || (name.size() == 3 && name.back() == 'L'), name == "AL"};
+    }
+    return known;
   }
 
   int x86(const MachineInstr &instruction) const {
     const MCInstrDesc &description = instruction.getDesc();
     bool prefix = false, addressed = false;
     int extra = 0;
-    for (unsigned index = 0; index < instruction.getNumExplicitOperands(); ++index) {
+    unsigned count = instruction.getNumExplicitOperands();
+    for (unsigned index = 0; index < count; ++index) {
       const MachineOperand &operand = instruction.getOperand(index);
       MCRegister reg = operand.isReg() ? physical(operand) : MCRegister();
       bool inAddress = index < description.getNumOperands() && index + 3 < instruction.getNumOperands() && !addressed &&
@@ -83,11 +97,10 @@ private:
       }
     }
     // Arithmetic on the accumulator has a short form for immediates that take its whole width.
-    if (unsigned count = instruction.getNumExplicitOperands();
-        !addressed && count >= 2 && !instruction.isMoveImmediate()) {
+    if (!addressed && count >= 2 && !instruction.isMoveImmediate()) {
       const MachineOperand &first = instruction.getOperand(0), &last = instruction.getOperand(count - 1);
       if (first.isReg() && last.isImm() && number(physical(first)) == 0)
-        extra -= name(physical(first)) == "AL" || !isInt<8>(last.getImm());
+        extra -= traitsOf(physical(first)).isAl || !isInt<8>(last.getImm());
     }
     return prefix + extra;
   }
@@ -164,6 +177,7 @@ private:
   const TargetRegisterInfo &registers;
   const TargetInstrInfo &instructions;
   const VirtRegMap &assigned;
+  mutable std::vector<Traits> traits;
   DenseMap<const MachineInstr *, Short> forms;
 };
 
@@ -181,21 +195,41 @@ public:
       return;
     std::minstd_rand random(seed + 1);
     SmallVector<Register> values;
+    users.resize(uses.getNumVirtRegs());
+    DenseMap<const MachineInstr *, unsigned> indices;
     for (unsigned index = 0; index < uses.getNumVirtRegs(); ++index)
-      if (Register value = Register::index2VirtReg(index); isMovable(value))
+      if (Register value = Register::index2VirtReg(index); isMovable(value)) {
         values.push_back(value);
-    for (unsigned round = 0, rounds = seed == 0 ? 2 : 4; round < rounds; ++round)
+        for (const MachineInstr &instruction : uses.reg_nodbg_instructions(value)) {
+          auto [entry, isNew] = indices.try_emplace(&instruction, sites.size());
+          if (isNew)
+            sites.push_back({&instruction, encodings.bytes(instruction)});
+          users[value].push_back(entry->second);
+        }
+      }
+    for (unsigned round = 0, rounds = seed == 0 ? 2 : 4; round < rounds; ++round) {
+      bool hasTraded = false;
       for (Register value : values)
         for (MCRegister other : classes.getOrder(uses.getRegClass(value)))
           if (other != assigned.getPhys(value) && isFree(other) && plan(value, other)) {
             int gained = gain();
             if (gained > 0 || (gained == 0 && seed != 0 && round + 1 < rounds && (random() >> 8) % 4 == 0))
-              commit();
+              hasTraded |= commit();
           }
+      if (seed == 0 && !hasTraded)
+        return;
+    }
   }
 
 private:
   static constexpr unsigned MostValuesInATrade = 48;
+
+  // An instruction that names a movable value.
+  struct Site {
+    const MachineInstr *instruction;
+    int bytes, bytesAfterTrade = 0;
+    unsigned lastTrade = 0;
+  };
 
   // Leaves alone register pairs, and values with a target's own hint.
   bool isMovable(Register value) const {
@@ -223,21 +257,22 @@ private:
   bool plan(Register first, MCRegister there) {
     MCRegister here = assigned.getPhys(first);
     auto &moved = encodings.moved;
-    moved.clear();
+    for (Register value : trade)
+      moved[value] = MCRegister();
     trade.assign({first});
     moved[first] = there;
     for (unsigned next = 0; next < trade.size(); ++next) {
       const LiveInterval &interval = intervals.getInterval(trade[next]);
-      MCRegister to = moved.lookup(trade[next]);
+      MCRegister to = moved[trade[next]];
       MCRegister back = registers.regsOverlap(to, there) ? here : there;
       if (matrix.checkRegMaskInterference(interval, to) || matrix.checkRegUnitInterference(interval, to))
         return false;
       for (MCRegUnit unit : registers.regunits(to))
         for (const LiveInterval *blocker : matrix.query(interval, unit).interferingVRegs()) {
           Register value = blocker->reg();
-          if (moved.contains(value))
+          if (moved[value])
             continue;
-          MCRegister place = isMovable(value) ? counterpart(value, back) : MCRegister();
+          MCRegister place = users[value].empty() ? MCRegister() : counterpart(value, back);
           if (!place || trade.size() == MostValuesInATrade)
             return false;
           moved[value] = place;
@@ -248,26 +283,19 @@ private:
   }
 
   int gain() {
-    SmallPtrSet<const MachineInstr *, 32> touched;
+    int gained = 0;
+    ++trades;
     for (Register value : trade)
-      for (const MachineInstr &instruction : uses.reg_nodbg_instructions(value))
-        touched.insert(&instruction);
-    auto total = [&] {
-      int bytes = 0;
-      for (const MachineInstr *instruction : touched)
-        bytes += encodings.bytes(*instruction);
-      return bytes;
-    };
-    DenseMap<Register, MCRegister> none;
-    int after = total();
-    encodings.moved.swap(none);
-    int before = total();
-    encodings.moved.swap(none);
-    return before - after;
+      for (unsigned index : users[value])
+        if (Site &site = sites[index]; std::exchange(site.lastTrade, trades) != trades) {
+          site.bytesAfterTrade = encodings.bytes(*site.instruction);
+          gained += site.bytes - site.bytesAfterTrade;
+        }
+    return gained;
   }
 
   // The matrix has the last word: the trade is undone unless it finds every new place free.
-  void commit() {
+  bool commit() {
     SmallVector<MCRegister> old;
     for (Register value : trade) {
       old.push_back(assigned.getPhys(value));
@@ -276,17 +304,22 @@ private:
     unsigned placed = 0;
     for (; placed < trade.size(); ++placed) {
       const LiveInterval &interval = intervals.getInterval(trade[placed]);
-      MCRegister to = encodings.moved.lookup(trade[placed]);
+      MCRegister to = encodings.moved[trade[placed]];
       if (matrix.checkInterference(interval, to) != LiveRegMatrix::IK_Free)
         break;
       matrix.assign(interval, to);
     }
-    if (placed == trade.size())
-      return;
+    if (placed == trade.size()) {
+      for (Register value : trade)
+        for (unsigned index : users[value])
+          sites[index].bytes = sites[index].bytesAfterTrade;
+      return true;
+    }
     for (unsigned index = 0; index < placed; ++index)
       matrix.unassign(intervals.getInterval(trade[index]));
     for (auto [value, reg] : zip(trade, old))
       matrix.assign(intervals.getInterval(value), reg);
+    return false;
   }
 
   const MachineRegisterInfo &uses;
@@ -297,6 +330,10 @@ private:
   RegisterClassInfo classes;
   Encodings encodings;
   SmallVector<Register> trade;
+  unsigned trades = 0;
+  std::vector<Site> sites;
+  // For each movable value, its sites.
+  IndexedMap<SmallVector<unsigned, 4>, VirtReg2IndexFunctor> users;
 };
 
 struct Recolor : MachineFunctionPass {
