@@ -139,6 +139,13 @@ impl<'a> Proposer<'a> {
         while reach < enough && drawn.edits.len() < 4 {
             let Some(index) = pick(&mut self.random, weights.iter().copied()) else { break };
             weights[index] = 0.0;
+            // A probe that leaves the middle end alone costs half as much, so the stages are not mixed.
+            if drawn.edits.is_empty() {
+                let is_back = |index: usize| entries[index].choice.stage() == Stage::Back;
+                (0..entries.len())
+                    .filter(|&other| is_back(other) != is_back(index))
+                    .for_each(|other| weights[other] = 0.0);
+            }
             tries[index] += 1.0;
             reach += entries[index].reach.max(0.02) * sensitivity;
             drawn.edits.push(current.settings.toggle(function, entries[index].draw(&mut self.random)));
