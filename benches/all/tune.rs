@@ -19,6 +19,8 @@ const HELD_OUT: [(&str, &[&str]); 4] = [
     ("lua", &["lcode", "lgc", "lparser", "lstrlib", "ltable"]),
 ];
 const JOBS: usize = 2;
+/// The loop over stock tools runs for this long before each search, and again after it.
+const STOCK_LOOP: Duration = Duration::from_millis(1500);
 
 fn held_out() -> Vec<String> {
     let paths = |(library, names): (&str, &[&str])| {
@@ -44,9 +46,13 @@ pub fn flash(folder: &Folder, file: &str) -> f64 {
     (text + data) as f64
 }
 
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
 /// The geometric mean of the ratios, as a percentage under 1.
 fn percent_under(ratios: &[f64]) -> f64 {
-    100.0 * (1.0 - (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp())
+    100.0 * (1.0 - geometric_mean(ratios))
 }
 
 pub fn x86() {
@@ -63,9 +69,14 @@ pub fn rv32() {
 
 fn sizes(machine: &Machine, target: f64) {
     let (folder, paths) = (Folder::new(), held_out());
-    let (mut ratios, mut parts) = (Vec::new(), BTreeMap::<String, f64>::new());
+    let (mut ratios, mut speeds, mut parts) = (Vec::new(), Vec::new(), BTreeMap::<String, f64>::new());
     for path in &paths {
+        let stock_before = stock_rate(&folder, path, machine);
         let outcome = tune(&folder, &[&[path, "--budget", "60s", "--"], machine.flags]);
+        let stock = (stock_before + stock_rate(&folder, path, machine)) / 2.0;
+        let figure = |name: &str| outcome[name].as_f64().unwrap();
+        let rate = (figure("evaluations") + figure("pruning_evaluations")) / figure("seconds");
+        speeds.push(rate / stock);
         let name = Path::new(path).file_stem().unwrap().display().to_string();
         let compile = [machine.flags, &["-Oz", "-w", "-c", path, "-o"]].concat();
         folder.llvm("clang", &[&compile[..], &["clang.o"]].concat());
@@ -83,7 +94,8 @@ fn sizes(machine: &Machine, target: f64) {
         let (evaluations, pruned) =
             (&outcome["evaluations"], if outcome["pruned"] == true { "" } else { ", not fully pruned" });
         println!(
-            "    {name:<12} {before:>6} to {after:>6} bytes, {:>4.1}% under, {evaluations} evaluations{pruned}",
+            "    {name:<12} {before:>6} to {after:>6} bytes, {:>4.1}% under, {evaluations} evaluations{pruned}, \
+             {rate:.1} a second to the stock loop's {stock:.1}",
             percent_under(&[after / before])
         );
         ratios.push(after / before);
@@ -99,43 +111,35 @@ fn sizes(machine: &Machine, target: f64) {
         Target::AtLeast(target),
         &format!("mean points by part: {}", parts.join(", ")),
     );
+    let what = format!("{}: candidates a second / a loop over stock opt and clang", machine.name);
+    report(&what, geometric_mean(&speeds), Target::AtLeast(2.0), "geometric mean");
 }
 
-/// The search beside a loop over stock tools, and beside random search.
+/// The search beside random search.
 pub fn search() {
     const EVALUATIONS: u64 = 150;
     let (folder, machine) = (Folder::new(), &MACHINES[0]);
-    let (mut guided, mut random, mut speeds) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut guided, mut random) = (Vec::new(), Vec::new());
     let flags: Vec<String> = machine.flags.iter().map(|&flag| flag.into()).collect();
     for path in held_out().iter().step_by(3) {
-        let run = |strategy, budget| {
+        for (strategy, ratios) in [(Strategy::Guided, &mut guided), (Strategy::Random, &mut random)] {
             let mut options = Options::new(folder.path("out"));
             (options.strategy, options.budget, options.jobs, options.resume, options.prune) =
-                (strategy, budget, JOBS, false, false);
-            irgym_tune::tune(&[Source::new(path, &flags).unwrap()], &options, &|_| {}).unwrap()
-        };
-        for (strategy, ratios) in [(Strategy::Guided, &mut guided), (Strategy::Random, &mut random)] {
-            let outcome = run(strategy, Budget::Evaluations(EVALUATIONS));
+                (strategy, Budget::Evaluations(EVALUATIONS), JOBS, false, false);
+            let outcome = irgym_tune::tune(&[Source::new(path, &flags).unwrap()], &options, &|_| {}).unwrap();
             ratios.push(outcome.best / outcome.baseline);
         }
-        let before = stock_rate(&folder, path, machine, Duration::from_secs(3));
-        let ours = run(Strategy::Guided, Budget::Time(Duration::from_secs(20)));
-        let stock = (before + stock_rate(&folder, path, machine, Duration::from_secs(3))) / 2.0;
-        speeds.push((ours.counts.evaluations as f64 / ours.seconds, stock));
     }
     let (guided, random) = (percent_under(&guided), percent_under(&random));
     let what = format!("bytes won in {EVALUATIONS} evaluations / by random search");
     report(&what, guided / random, Target::AtLeast(1.0), &format!("{guided:.1}% / {random:.1}%"));
-    let ratio = 1.0 - percent_under(&speeds.iter().map(|(ours, stock)| ours / stock).collect::<Vec<_>>()) / 100.0;
-    let detail: Vec<_> = speeds.iter().map(|(ours, stock)| format!("{ours:.1} / {stock:.1}")).collect();
-    report("candidates a second / a loop over stock opt and clang", ratio, Target::AtLeast(2.0), &detail.join(", "));
 }
 
 /// Candidates a second on as many cores. The front end runs once, and no size is read.
-fn stock_rate(folder: &Folder, path: &str, machine: &Machine, time: Duration) -> f64 {
+fn stock_rate(folder: &Folder, path: &str, machine: &Machine) -> f64 {
     let no_passes = [machine.flags, &["-Oz", "-w", "-Xclang", "-disable-llvm-passes", "-c"]].concat();
     folder.llvm("clang", &[&no_passes[..], &["-emit-llvm", path, "-o", "start.bc"]].concat());
-    let choices = irgym_tune::searched_choices("x86_64", Level::Oz);
+    let choices = irgym_tune::searched_choices(machine.flags[0].trim_start_matches("--target="), Level::Oz);
     let options =
         |kind| choices.iter().filter(|choice| choice.kind() == kind).map(|choice| choice.text()).collect::<Vec<_>>();
     let (middle, back, opt, clang) = (options("opt"), options("llc"), llvm("opt"), llvm("clang"));
@@ -144,7 +148,7 @@ fn stock_rate(folder: &Folder, path: &str, machine: &Machine, time: Duration) ->
         let (mut random, module, object) =
             (fastrand::Rng::with_seed(job as u64), format!("{job}.bc"), format!("{job}.o"));
         let mut done = 0.0;
-        while started.elapsed() < time {
+        while started.elapsed() < STOCK_LOOP {
             let passes = ["-passes=default<Oz>", random.choice(&middle).unwrap(), "start.bc", "-o", &module];
             Ran::of(&mut folder.command(&opt, &passes)).ok();
             let lower = ["-mllvm", random.choice(&back).unwrap(), &module, "-o", &object];
