@@ -3,13 +3,13 @@
 use std::process::Stdio;
 use std::sync::Arc;
 
-use irgym::{Action, ActionSpace, Env, ErrorKind, Program};
+use irgym::{Action, ActionSpace, Env, ErrorKind, Format, Program};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::harness::{
     Folder, IRGYM, assert_says, case, env, eventually, integer, is_alive, program, resident_bytes, settings,
 };
-use crate::stock::{assert_opt_agrees, assert_same_ir, deterministic_actions, ir};
+use crate::stock::{assert_opt_agrees, assert_same_ir, deterministic_actions, ir, reloaded};
 
 fn step_reward(env: &mut Env, action: &Action, reward: &str) -> f64 {
     env.step_with(std::slice::from_ref(action), &[], &[reward]).unwrap().rewards.remove(0).unwrap()
@@ -105,6 +105,29 @@ fn the_baseline_pipeline_as_one_action_earns_a_reward_of_1() {
             assert_eq!((integer(&mut env, cost), env.episode_reward(baseline)), (integer(&mut env, baseline), 1.0));
         }
     }
+}
+
+#[test]
+fn stock_opt_repeats_each_of_clangs_pipelines_as_the_first_action() {
+    for flags in [&[][..], &["-g"]] {
+        for action in ["clang<O0>", "clang<O3>", "clang<Oz>"] {
+            let mut env = Env::new(program("builtin/queens", flags), settings()).unwrap();
+            env.step(action).unwrap();
+            assert_opt_agrees(&mut env);
+        }
+    }
+}
+
+#[test]
+fn stock_opt_makes_clangs_relative_lookup_tables_when_told_that_code_is_position_independent() {
+    let (folder, mut env) = (Folder::new(), env("builtin/json"));
+    folder.write("start.bc", env.export(Format::Bitcode).unwrap());
+    env.step("clang<Oz>").unwrap();
+    let passes = format!("-passes={}", env.pipeline().unwrap());
+    folder.llvm("opt", &["start.bc", "-relocation-model=pic", &passes, "-o", "end.bc"]);
+    let mut stock = Env::on(env.engine(), env.program().with_ir("end.bc", folder.read("end.bc"))).unwrap();
+    assert_says(&ir(&mut stock), &["llvm.load.relative"]);
+    assert_eq!(ir(&mut stock), ir(&mut reloaded(&mut env)));
 }
 
 #[test]

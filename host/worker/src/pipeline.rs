@@ -47,8 +47,10 @@ fn clang_text(program: &Program, level: Level) -> Result<String> {
     if expansion.is_empty() || !rest.contains(&expansion) {
         return Ok(printed);
     }
-    // Clang puts that pass in the midst of `default<O3>`, after some that only edit attributes.
-    Ok(format!("{}{}", if rest == printed { "" } else { TRACKING }, rest.replacen(&expansion, name, 1)))
+    // Clang puts that pass in the midst of `default<O3>`, after some that only edit attributes. It needs its adaptor,
+    // or as the first of a list it would make `opt` read the rest as function passes.
+    let tracking = if rest == printed { "" } else { "function(declare-to-assign)," };
+    Ok(format!("{tracking}{}", rest.replacen(&expansion, name, 1)))
 }
 
 /// That analysis outlives `invalidate<all>`. Whole pipelines and the inliner's wrappers compute it.
