@@ -34,13 +34,18 @@ struct Notify : FunctionPass {
   std::function<void(Function &)> action;
 };
 
-struct RecordFootprint : MachineFunctionPass {
-  static inline char ID;
-  explicit RecordFootprint(Footprints &footprints) : MachineFunctionPass(ID), footprints(footprints) {}
+// A pass that only looks.
+struct Onlooker : MachineFunctionPass {
+  explicit Onlooker(char &id) : MachineFunctionPass(id) {}
   void getAnalysisUsage(AnalysisUsage &usage) const override {
     usage.setPreservesAll();
     MachineFunctionPass::getAnalysisUsage(usage);
   }
+};
+
+struct RecordFootprint : Onlooker {
+  static inline char ID;
+  explicit RecordFootprint(Footprints &footprints) : Onlooker(ID), footprints(footprints) {}
 
   bool runOnMachineFunction(MachineFunction &function) override {
     Footprint &footprint = footprints[function.getName().str()];
@@ -66,13 +71,9 @@ struct RecordFootprint : MachineFunctionPass {
 };
 
 // Lets the search see that a choice left a function alone, however the outliner then shares out its bytes.
-struct RecordHash : MachineFunctionPass {
+struct RecordHash : Onlooker {
   static inline char ID;
-  explicit RecordHash(Footprints &footprints) : MachineFunctionPass(ID), footprints(footprints) {}
-  void getAnalysisUsage(AnalysisUsage &usage) const override {
-    usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(usage);
-  }
+  explicit RecordHash(Footprints &footprints) : Onlooker(ID), footprints(footprints) {}
 
   bool runOnMachineFunction(MachineFunction &function) override {
     DenseMap<const MachineBasicBlock *, uint64_t> places;
@@ -97,13 +98,9 @@ struct RecordHash : MachineFunctionPass {
 };
 
 // Arm copies a constant pool's entry that some use cannot reach. If that is a promoted global, it has two addresses.
-struct AuditPools : MachineFunctionPass {
+struct AuditPools : Onlooker {
   static inline char ID;
-  explicit AuditPools(std::string &violation) : MachineFunctionPass(ID), violation(violation) {}
-  void getAnalysisUsage(AnalysisUsage &usage) const override {
-    usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(usage);
-  }
+  explicit AuditPools(std::string &violation) : Onlooker(ID), violation(violation) {}
 
   bool runOnMachineFunction(MachineFunction &function) override {
     const auto &constants = function.getConstantPool()->getConstants();
