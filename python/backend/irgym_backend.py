@@ -69,7 +69,7 @@ def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
 def _use_tools() -> None:
     """Finds or installs the tools as `make` does, and puts them in this process's environment."""
     listing = _run("bash", "scripts/toolchain", "rust", "wasm", "llvm", "c++", "--", "env", "-0")
-    os.environ.update(entry.split("=", 1) for entry in listing.split("\0") if entry)
+    os.environ.update(entry.partition("=")[::2] for entry in listing.split("\0") if entry)
     os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
 
 
