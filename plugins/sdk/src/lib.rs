@@ -96,7 +96,7 @@ macro_rules! export {
 
             struct Exports;
 
-            $crate::declare!(Exports, spaces: <$plugin as $crate::Observer>::spaces());
+            $crate::declare!(Exports, spaces, <$plugin as $crate::Observer>::spaces());
 
             impl observation::Guest for Exports {
                 fn observe(space: String, options: Vec<(String, String)>) -> $crate::Result<$crate::Value> {
@@ -114,7 +114,7 @@ macro_rules! export {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! declare {
-    ($exports:ident, $list:ident: $items:expr) => {
+    ($exports:ident, $list:ident, $items:expr) => {
         impl $crate::bindings::exports::irgym::core::declaration::Guest for $exports {
             fn describe() -> $crate::Manifest {
                 $crate::report_panics();

@@ -62,7 +62,7 @@ macro_rules! export_script {
 
             struct Exports;
 
-            $crate::declare!(Exports, settings: <$plugin as $crate::script::Script>::arguments());
+            $crate::declare!(Exports, settings, <$plugin as $crate::script::Script>::arguments());
 
             impl main::Guest for Exports {
                 fn run(arguments: Vec<(String, String)>) -> $crate::Result<$crate::Value> {

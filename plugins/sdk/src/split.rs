@@ -167,7 +167,7 @@ macro_rules! export_splitter {
 
             struct Exports;
 
-            $crate::declare!(Exports, settings: <$plugin as $crate::split::Splitter>::settings());
+            $crate::declare!(Exports, settings, <$plugin as $crate::split::Splitter>::settings());
 
             impl planning::Guest for Exports {
                 fn plan(options: Vec<(String, String)>) -> $crate::Result<$crate::split::Plan> {
