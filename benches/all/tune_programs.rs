@@ -11,6 +11,7 @@ const MAKEFILE: &str =
 const CSMITH_PROGRAMS: usize = 200;
 /// Random recipes for each program, beside the one that the search found.
 const SCRAMBLES: usize = 2;
+const TIMED_OUT: i32 = 124;
 
 pub fn builds() {
     let bzip2 = ["blocksort", "huffman", "crctable", "randtable", "compress", "decompress", "bzlib", "bzip2"];
@@ -114,6 +115,11 @@ fn changed_runs(
             &flags,
         ],
     );
+    // C lets a compiler drop an endless loop that has no effect, and `clang -Oz` may have.
+    let is_endless = || {
+        folder.llvm("clang", &[&flags, sources, &["-O0", "-c"]].concat());
+        machine.run(folder, &objects, 30).0 == Some(TIMED_OUT)
+    };
     let (mut changed, mut random) = (0, fastrand::Rng::with_seed(seed));
     for round in 0..=SCRAMBLES {
         if round > 0 {
@@ -123,7 +129,10 @@ fn changed_runs(
             &mut folder.command(&irgym(), &[&["cc", "--recipe", "out/recipe.json", "-c"], sources, &flags].concat()),
         )
         .ok();
-        if machine.run(folder, &objects, 30) != expected {
+        let ran = machine.run(folder, &objects, 30);
+        if ran.0 == Some(TIMED_OUT) && is_endless() {
+            println!("    seed {seed} on {} never ends unoptimised either, so it may do anything", machine.name);
+        } else if ran != expected {
             changed += 1;
             let recipe: serde_json::Value = serde_json::from_slice(&folder.read("out/recipe.json")).unwrap();
             println!("    seed {seed} on {} changed under {recipe}", machine.name);
