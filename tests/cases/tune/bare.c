@@ -54,6 +54,13 @@ void *memset(void *to, int byte, size_t size) {
   return to;
 }
 
+size_t strlen(const char *text) {
+  size_t length = 0;
+  while (text[length])
+    length++;
+  return length;
+}
+
 int strcmp(const char *a, const char *b) {
   while (*a && *a == *b)
     a++, b++;
