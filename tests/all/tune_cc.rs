@@ -1,6 +1,8 @@
 //! `irgym cc`.
 
-use crate::harness::{Folder, IRGYM, Ran, THUMB, assert_says, case};
+use serde_json::json;
+
+use crate::harness::{Folder, IRGYM, Ran, THUMB, assert_says, case, corpus};
 use crate::tune::{flash, project, tune};
 use crate::tune_targets::MACHINES;
 
@@ -125,4 +127,20 @@ fn a_stored_recipe_still_applies_and_a_newer_or_foreign_one_is_refused() {
         folder.write("out/recipe.json", stored.replace(old, new));
         cc(&folder, &["-c", "ledger.c"]).fails(1, &["recipe.json", reason]);
     }
+}
+
+#[test]
+fn one_function_can_have_pre_when_the_others_go_without() {
+    let (folder, source) = (Folder::new(), format!("{}/trees.c", corpus("zlib")));
+    tune(&folder, &[&[&source, "--evaluations", "1", "--no-prune"]]);
+    let mut recipe: serde_json::Value = serde_json::from_slice(&folder.read("out/recipe.json")).unwrap();
+    recipe["files"][0]["module"] = json!(["opt:-enable-pre=0"]);
+    recipe["files"][0]["functions"] = json!({ "scan_tree": ["not:opt:-enable-pre=0"] });
+    folder.write("out/recipe.json", recipe.to_string());
+    let objects = [(); 3].map(|()| {
+        let ran = cc(&folder, &["-c", &source]);
+        assert_eq!((ran.status, &*ran.stderr), (Some(0), ""));
+        folder.read("trees.o")
+    });
+    assert!(objects[0] == objects[1] && objects[1] == objects[2]);
 }

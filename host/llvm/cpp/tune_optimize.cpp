@@ -65,6 +65,27 @@ struct StableSink : PassInfoMixin<StableSink> {
   }
 };
 
+// Under `-enable-pre=0`, gvn notes edges to split and keeps the list. The next function that has PRE would split them,
+// though they belong to another function and may be gone. So no two functions share an instance of the pass.
+struct FreshGvn : PassInfoMixin<FreshGvn> {
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    FunctionPassManager passes;
+    passes.addPass(GVNPass());
+    return passes.run(function, analyses);
+  }
+};
+
+std::string withFreshGvn(StringRef pipeline) {
+  std::string result;
+  while (!pipeline.empty()) {
+    StringRef name = pipeline.take_front(pipeline.find_first_of(",()"));
+    result += name == "gvn" || name == "gvn<>" ? "fresh-gvn" : name;
+    result += pipeline.substr(name.size(), 1);
+    pipeline = pipeline.substr(name.size() + 1);
+  }
+  return result;
+}
+
 const Function *functionOf(const Any &unit) {
   if (auto *function = any_cast<const Function *>(&unit))
     return *function;
@@ -115,6 +136,10 @@ Error runPipeline(Module &module, TargetMachine &target, StringRef pipeline, con
           passes.addPass(StableSink());
           return true;
         }
+        if (name == "fresh-gvn") {
+          passes.addPass(FreshGvn());
+          return true;
+        }
         const StringRef *kind = name.consume_front("slot-") ? find(kinds, name) : std::end(kinds);
         if (kind != std::end(kinds))
           passes.addPass(Slot(plan, *kind, added));
@@ -123,11 +148,11 @@ Error runPipeline(Module &module, TargetMachine &target, StringRef pipeline, con
   for (StringRef kind : kinds)
     for (StringRef text : plan.textsAnywhere(kind))
       if (!added.contains(text))
-        if (Error error = builder.parsePassPipeline(added[text], text))
+        if (Error error = builder.parsePassPipeline(added[text], withFreshGvn(text)))
           return error;
 
   ModulePassManager passes;
-  if (Error error = builder.parsePassPipeline(passes, pipeline))
+  if (Error error = builder.parsePassPipeline(passes, withFreshGvn(pipeline)))
     return error;
   passes.run(module, modules);
   enterPass("");
