@@ -32,6 +32,9 @@ void irgym_outline(LLVMModuleRef module, Sink addresses, Sink opcodes, Sink inst
     for (const BasicBlock &block : function) {
       uint32_t count = 0;
       for (const Instruction &instruction : block) {
+        // Instructions of one size tend to lie in the order in which they were made.
+        __builtin_prefetch(reinterpret_cast<const char *>(&instruction) + 512);
+        __builtin_prefetch(reinterpret_cast<const char *>(&instruction) + 576);
         pendingAddresses[waiting] = &instruction;
         pendingOpcodes[waiting] = instruction.getOpcode();
         ++count;

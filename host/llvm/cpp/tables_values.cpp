@@ -71,10 +71,14 @@ struct ValueSinks {
 Numbering::Numbering(const Listing &listing) {
   constexpr size_t lookAhead = 12;
   const Module &module = *listing.module;
-  SmallVector<const Value *, 0> listed(listing.instructions, listing.instructions + listing.size), used;
+  SmallVector<const Value *, 0> listed, used;
   // The few immediates, each with the number of operands that come before it.
   SmallVector<std::pair<size_t, const Value *>, 0> held;
-  used.reserve(2 * listing.size);
+  // With room for the other values, which are seldom half as many.
+  listed.reserve(listing.size * 3 / 2);
+  valueTypes.reserve(listing.size * 3 / 2);
+  used.reserve(listing.size * 5 / 2);
+  listed.append(listing.instructions, listing.instructions + listing.size);
   valueTypes.resize(listing.size);
   operandCounts.resize(listing.size);
   immediateCounts.resize(listing.size);
