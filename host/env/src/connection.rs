@@ -69,6 +69,8 @@ impl Connection {
             command.stdin(OwnedFd::from(theirs)).stdout(output.try_clone()?).stderr(output.try_clone()?);
             // The worker leaves this directory, so relative paths in the environment are resolved for it.
             command.env("IRGYM_HOME", files::home()).env("TMPDIR", Scratch::parent());
+            // By default the allocator gives memory back after 10 ms, and each step would have to fault it in again.
+            command.env("MIMALLOC_PURGE_DELAY", "1000");
             if let Some(Ok(clang)) = std::env::var_os("IRGYM_CLANG").map(|_| tools::clang()) {
                 command.env("IRGYM_CLANG", clang);
             }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 /// After this long, a wake-up is a small part of the wait.
-const LIMIT: Duration = Duration::from_micros(500);
+const LIMIT: Duration = Duration::from_millis(1);
 /// Giving way takes this long only if another thread wanted the core.
 const CONTENDED: Duration = Duration::from_micros(50);
 const LONGEST_REST: u32 = 1024;
