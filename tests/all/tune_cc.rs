@@ -1,6 +1,6 @@
 //! `irgym cc`.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use crate::harness::{Folder, IRGYM, Ran, THUMB, assert_says, case, corpus};
 use crate::tune::{flash, project, tune};
@@ -129,18 +129,38 @@ fn a_stored_recipe_still_applies_and_a_newer_or_foreign_one_is_refused() {
     }
 }
 
+/// Leaves a recipe with these choices for a file of zlib, and returns the file's path.
+fn chosen_for_zlib(folder: &Folder, name: &str, module: Json, functions: Json) -> String {
+    let source = format!("{}/{name}.c", corpus("zlib"));
+    tune(folder, &[&[&source, "--evaluations", "1", "--no-prune", "--", "-DZ_SOLO"]]);
+    let mut recipe: Json = serde_json::from_slice(&folder.read("out/recipe.json")).unwrap();
+    recipe["files"][0]["module"] = module;
+    recipe["files"][0]["functions"] = functions;
+    folder.write("out/recipe.json", recipe.to_string());
+    source
+}
+
 #[test]
 fn one_function_can_have_pre_when_the_others_go_without() {
-    let (folder, source) = (Folder::new(), format!("{}/trees.c", corpus("zlib")));
-    tune(&folder, &[&[&source, "--evaluations", "1", "--no-prune"]]);
-    let mut recipe: serde_json::Value = serde_json::from_slice(&folder.read("out/recipe.json")).unwrap();
-    recipe["files"][0]["module"] = json!(["opt:-enable-pre=0"]);
-    recipe["files"][0]["functions"] = json!({ "scan_tree": ["not:opt:-enable-pre=0"] });
-    folder.write("out/recipe.json", recipe.to_string());
+    let (folder, own) = (Folder::new(), json!({ "scan_tree": ["not:opt:-enable-pre=0"] }));
+    let source = chosen_for_zlib(&folder, "trees", json!(["opt:-enable-pre=0"]), own);
     let objects = [(); 3].map(|()| {
-        let ran = cc(&folder, &["-c", &source]);
+        let ran = cc(&folder, &["-DZ_SOLO", "-c", &source]);
         assert_eq!((ran.status, &*ran.stderr), (Some(0), ""));
         folder.read("trees.o")
     });
     assert!(objects[0] == objects[1] && objects[1] == objects[2]);
+}
+
+#[test]
+fn trading_registers_spares_a_value_that_hoisting_spills_has_split() {
+    let (folder, own) = (Folder::new(), json!({ "inflate_table": ["opt-skip:early-cse", "registers:380"] }));
+    chosen_for_zlib(&folder, "inftrees", json!(["frequencies:622"]), own);
+    let (zlib, main) = (corpus("zlib"), case("tune/round_trip.c"));
+    let sources = ["adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil"];
+    let sources = sources.map(|name| format!("{zlib}/{name}.c"));
+    let build = [&sources.each_ref().map(String::as_str)[..], &[&main, "-DZ_SOLO", "-w", "-I", &zlib, "-o"]].concat();
+    folder.llvm("clang", &[&build[..], &["plain"]].concat());
+    cc(&folder, &[&build[..], &["tuned"]].concat()).ok();
+    assert_eq!(output_of(&folder, "tuned"), output_of(&folder, "plain"));
 }

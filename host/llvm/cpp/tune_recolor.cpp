@@ -28,6 +28,7 @@ public:
   void run(unsigned seed) {
     if (!encodings.knowsTarget())
       return;
+    refillMatrix();
     std::minstd_rand random(seed + 1);
     SmallVector<Register> values;
     users.resize(uses.getNumVirtRegs());
@@ -65,6 +66,21 @@ private:
     int bytes, bytesAfterTrade = 0;
     unsigned lastTrade = 0;
   };
+
+  // The allocator's last step hoists spills, and then splits values without telling the matrix.
+  // A value that is missing from it would be overwritten.
+  void refillMatrix() {
+    for (unsigned unit = 0; unit < registers.getNumRegUnits(); ++unit)
+      matrix.getLiveUnions()[unit].clear();
+    for (unsigned index = 0; index < uses.getNumVirtRegs(); ++index)
+      if (Register value = Register::index2VirtReg(index);
+          assigned.hasPhys(value) && !uses.reg_nodbg_empty(value) && intervals.hasInterval(value)) {
+        MCRegister reg = assigned.getPhys(value);
+        assigned.clearVirt(value);
+        matrix.assign(intervals.getInterval(value), reg);
+      }
+    matrix.invalidateVirtRegs();
+  }
 
   // Leaves alone register pairs, and values with a target's own hint.
   bool isMovable(Register value) const {
@@ -188,7 +204,6 @@ struct Recolor : MachineFunctionPass {
     if (!seed || function.hasInlineAsm() || function.exposesReturnsTwice())
       return false;
     LiveRegMatrix &matrix = getAnalysis<LiveRegMatrixWrapperLegacy>().getLRM();
-    matrix.invalidateVirtRegs();
     Trader(function, getAnalysis<LiveIntervalsWrapperPass>().getLIS(), matrix,
            getAnalysis<VirtRegMapWrapperLegacy>().getVRM())
         .run(*seed);
