@@ -1,0 +1,76 @@
+//! What a run found, and how much it tried.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::{Check, Recipe, Target};
+
+#[derive(Clone, Debug)]
+pub struct Difference {
+    pub seed: u64,
+    pub target: Target,
+    pub check: Check,
+    pub seen: String,
+    /// The choices that it takes to fail the check.
+    pub recipe: Recipe,
+}
+
+/// A compile that gave no object.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub seed: u64,
+    pub why: String,
+    pub recipe: Recipe,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub differences: Vec<Difference>,
+    /// The programs that were given to the subject.
+    pub programs: BTreeMap<Target, usize>,
+    /// How many of those were [delicate](super::Program::is_delicate).
+    pub delicate: usize,
+    /// Objects that differ from clang's, and so were linked, run and compared.
+    pub checked: usize,
+    /// Objects that have the very bytes of clang's, and so test nothing.
+    pub identical: usize,
+    pub refusals: Vec<Refusal>,
+    /// Seeds whose program clang itself cannot build or run to its end, with the reason. They test nothing either.
+    pub unusable: Vec<(u64, String)>,
+}
+
+impl Report {
+    pub(super) fn add(&mut self, other: Self) {
+        self.differences.extend(other.differences);
+        other.programs.into_iter().for_each(|(target, count)| *self.programs.entry(target).or_default() += count);
+        self.delicate += other.delicate;
+        self.checked += other.checked;
+        self.identical += other.identical;
+        self.refusals.extend(other.refusals);
+        self.unusable.extend(other.unusable);
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for Difference { seed, target, check, seen, recipe } in &self.differences {
+            writeln!(f, "seed {seed}, {target}, {check:?}: {seen}, with {recipe}")?;
+        }
+        for (seed, why) in &self.unusable {
+            writeln!(f, "seed {seed} fails under clang itself: {why}")?;
+        }
+        let mut reasons = BTreeMap::<_, Vec<_>>::new();
+        for Refusal { seed, why, .. } in &self.refusals {
+            reasons.entry(why.lines().next().unwrap_or_default()).or_default().push(seed);
+        }
+        for (why, seeds) in reasons {
+            writeln!(f, "refused {} times, first for seed {}: {why}", seeds.len(), seeds[0])?;
+        }
+        let targets: Vec<_> = self.programs.iter().map(|(target, count)| format!("{count} for {target}")).collect();
+        let programs: usize = self.programs.values().sum();
+        writeln!(f, "{programs} programs, {} of them delicate: {}", self.delicate, targets.join(", "))?;
+        let (refused, differences) = (self.refusals.len(), self.differences.len());
+        write!(f, "{} objects checked, {} identical to clang's, ", self.checked, self.identical)?;
+        write!(f, "{refused} refused, {differences} differences")
+    }
+}
