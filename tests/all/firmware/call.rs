@@ -100,8 +100,7 @@ impl Writer {
         self.scope.escapes = true;
         let (condition, value) = (format!("{} && {}", self.condition(), self.condition()), self.operand());
         Some(match self.features.cxx {
-            true if self.one_in(2) => format!("if ({condition}) throw Failure{{{value}}};"),
-            true => format!("if ({condition}) throw (u32){value};"),
+            true => format!("if ({condition}) throw {}{{{value}}};", self.pick(&["u32", "Failure"])),
             false => format!("if ({condition}) longjmp(rescue, 1 + ({value} & 1));"),
         })
     }

@@ -2,9 +2,14 @@
 ENTRY(_start)
 device = 0x40000000;
 
+PHDRS {
+  flash PT_LOAD FLAGS(5);
+  ram PT_LOAD FLAGS(6);
+}
+
 SECTIONS {
   . = 0x200000;
-  .text : { *(.text .text.* .ltext .ltext.*) }
+  .text : { *(.text .text.* .ltext .ltext.*) } :flash
   .ramfunc : { named_sections = .; *(.ramfunc) ramfunc_end = .; }
   .boot : { *(.boot) boot_end = .; }
   .calibration : { *(.calibration) calibration_end = .; }
@@ -15,7 +20,7 @@ SECTIONS {
   commands : { KEEP(*(commands)) }
 
   . = ALIGN(0x10000);
-  .data : { *(.data .data.* .sdata .sdata.* .ldata .ldata.*) }
+  .data : { *(.data .data.* .sdata .sdata.* .ldata .ldata.*) } :ram
   .got : { *(.got .got.plt) }
   .retained : { retained_start = .; *(.retained) retained_end = .; }
   .bss : { *(.bss .bss.* .sbss .sbss.* .lbss .lbss.* COMMON) }
