@@ -1,6 +1,8 @@
 // The tuner's entry points. Those that can fail return false after writing to `error`.
 #include "shim.h"
 #include "tune.h"
+#include "tune_restraints.h"
+#include "tune_whole.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/InstIterator.h>
@@ -20,6 +22,13 @@ bool succeeded(Error failure, Sink error) {
   return false;
 }
 
+// NULs part them.
+SmallVector<StringRef> namesIn(Slice words) {
+  SmallVector<StringRef> names;
+  words.text().split(names, '\0', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  return names;
+}
+
 } // namespace
 
 extern "C" {
@@ -27,30 +36,61 @@ extern "C" {
 // Paths and debug information are not part of it.
 uint64_t irgym_tune_structure(LLVMModuleRef module) { return StructuralHash(*unwrap(module), /*DetailedHash=*/true); }
 
-// For each function with a body: its name, and then as numbers its size, whether it is local, how many functions
-// it calls, and their indices.
+void irgym_tune_code(LLVMModuleRef module, Sink code, Sink strings) {
+  std::string codeText, stringsText;
+  raw_string_ostream codeStream(codeText), stringsStream(stringsText);
+  tune::describeCode(*unwrap(module), codeStream, stringsStream);
+  code(codeText);
+  strings(stringsText);
+}
+
+uint8_t irgym_tune_restraint(LLVMModuleRef module, Sink reason) {
+  tune::Restraint restraint = tune::restraintOf(*unwrap(module));
+  reason(restraint.reason);
+  return restraint.extent;
+}
+
+void irgym_tune_needed(LLVMModuleRef module, Sink names) {
+  for (StringRef name : tune::neededSymbols(*unwrap(module)))
+    names(name);
+}
+
+// For each function with a body: its name, and then as numbers its size, whether it is local, whether it is
+// special, how many functions it calls, and their indices.
 void irgym_tune_calls(LLVMModuleRef module, Sink names, Sink numbers) {
   MapVector<const Function *, uint32_t> indices;
   for (const Function &function : *unwrap(module))
     if (!function.isDeclaration() && function.hasName())
       indices.try_emplace(&function, indices.size());
+  tune::HiddenUses uses(*unwrap(module));
   for (auto [function, index] : indices) {
-    std::vector<uint32_t> row{function->getInstructionCount(), function->hasLocalLinkage(), 0};
+    std::vector<uint32_t> row{function->getInstructionCount(), function->hasLocalLinkage(),
+                              !tune::whySpecial(*function, uses).empty(), 0};
     for (const Instruction &instruction : instructions(*function))
       if (auto *call = dyn_cast<CallBase>(&instruction); call && indices.contains(call->getCalledFunction()))
         row.push_back(indices.lookup(call->getCalledFunction()));
-    row[2] = row.size() - 3;
+    row[3] = row.size() - 4;
     names(function->getName());
     numbers(row);
   }
 }
 
 bool irgym_tune_optimise(TargetMachine *machine, LLVMModuleRef module, Slice pipeline, Slice plan, Sink error) {
-  return succeeded(tune::optimize(*unwrap(module), *machine, pipeline.text(), tune::Plan(plan.text())), error);
+  Module &code = *unwrap(module);
+  return succeeded(tune::optimize(code, *machine, pipeline.text(), tune::Plan(plan.text(), code)), error);
+}
+
+bool irgym_tune_optimise_whole(TargetMachine *machine, LLVMModuleRef module, Slice pipeline, Slice plan, Slice exports,
+                               Slice wrapped, bool hasStandIns, Sink error) {
+  Module &code = *unwrap(module);
+  tune::Visibility visibility{{from_range, namesIn(exports)}, {from_range, namesIn(wrapped)}, hasStandIns};
+  auto optimize = [&] { return tune::optimize(code, *machine, pipeline.text(), tune::Plan(plan.text(), code)); };
+  return succeeded(tune::optimizeAsWhole(code, visibility, optimize), error);
 }
 
 bool irgym_tune_prepare(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink error) {
-  return succeeded(tune::prepare(*unwrap(module), *machine, tune::Plan(plan.text())), error);
+  Module &code = *unwrap(module);
+  return succeeded(tune::prepare(code, *machine, tune::Plan(plan.text(), code)), error);
 }
 
 // For each function: its name, and then as numbers its bytes in sixteenths and a hash of its code.
@@ -58,7 +98,8 @@ bool irgym_tune_lower(TargetMachine *machine, LLVMModuleRef module, Slice plan, 
                       Sink error) {
   SmallString<0> buffer;
   tune::Footprints footprints;
-  if (!succeeded(tune::lower(*unwrap(module), *machine, tune::Plan(plan.text()), buffer, footprints), error))
+  Module &code = *unwrap(module);
+  if (!succeeded(tune::lower(code, *machine, tune::Plan(plan.text(), code), buffer, footprints), error))
     return false;
   object(buffer.str());
   // Without prices the search is slower, and no less right.
@@ -79,5 +120,21 @@ bool irgym_tune_linkage(Slice object, Sink defined, Sink undefined, Sink error) 
   for (StringRef name : names->undefined)
     undefined(name);
   return true;
+}
+
+bool irgym_tune_localise(Slice object, Slice names, Sink result, Sink error) {
+  SmallString<0> buffer;
+  raw_svector_ostream stream(buffer);
+  if (!succeeded(tune::localize(object.text(), namesIn(names), stream), error))
+    return false;
+  result(buffer.str());
+  return true;
+}
+
+void irgym_tune_image(Slice image, Sink description) {
+  std::string text;
+  raw_string_ostream stream(text);
+  tune::describeImage(image.text(), stream);
+  description(text);
 }
 }

@@ -1,6 +1,7 @@
 // Compiles a module under a recipe's choices, each of which holds for the whole module or for one function.
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringMap.h>
@@ -33,12 +34,15 @@ struct Choice {
 class Plan {
 public:
   // `words` alternates a function's name (empty for the module) and a choice, each ended by a NUL.
-  explicit Plan(llvm::StringRef words);
+  // The module's special functions get none of the choices.
+  Plan(llvm::StringRef words, const llvm::Module &code);
+
+  bool isEmpty() const { return module.empty() && functions.empty(); }
 
   // The texts of the choices of `kind` that hold for `function`, or for the module if that is null.
   llvm::SmallVector<llvm::StringRef> texts(const llvm::Function *function, llvm::StringRef kind) const;
   bool has(const llvm::Function *function, llvm::StringRef kind, llvm::StringRef text) const;
-  // The number in the function's last choice of `kind`. Functions that must not be optimised have none.
+  // The number in the function's last choice of `kind`.
   std::optional<unsigned> number(const llvm::Function &function, llvm::StringRef kind) const;
   bool hasAnywhere(llvm::StringRef kind, llvm::StringRef text) const;
   std::vector<llvm::StringRef> textsAnywhere(llvm::StringRef kind) const;
@@ -100,13 +104,14 @@ struct Linkage {
 };
 llvm::Expected<Linkage> linkage(llvm::StringRef object);
 
-// Makes interprocedural register allocation safe. The first pass follows LLVM's collector; the second comes last.
-struct RegisterAudit {
-  llvm::DenseMap<const llvm::Function *, std::vector<unsigned>> untouched;
-  std::string violation;
-};
-llvm::Pass *createRegisterPromisePass(RegisterAudit &audit);
-llvm::Pass *createRegisterAuditPass(RegisterAudit &audit);
+// Writes the object with these symbols made local.
+llvm::Error localize(llvm::StringRef object, llvm::ArrayRef<llvm::StringRef> names, llvm::raw_ostream &result);
+
+// Writes what a linked image does when it is loaded, without its symbols and debug information.
+void describeImage(llvm::StringRef image, llvm::raw_ostream &description);
+
+// Writes all that decides what the module does. String literals go apart, as they may hold the source's path.
+void describeCode(const llvm::Module &module, llvm::raw_ostream &code, llvm::raw_ostream &strings);
 
 // Trades allocated registers for ones with shorter encodings, in functions with a `registers` choice.
 llvm::Pass *createRecolorPass(const Plan &plan);

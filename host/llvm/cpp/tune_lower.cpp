@@ -1,5 +1,6 @@
-// LLVM's code generator, with options, passes and the register allocator chosen for each function.
+// LLVM's code generator, with options and passes chosen for each function.
 #include "tune.h"
+#include "tune_restraints.h"
 
 #include <llvm/ADT/StableHashing.h>
 #include <llvm/Analysis/RuntimeLibcallInfo.h>
@@ -9,8 +10,6 @@
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/CodeGen/MachineJumpTableInfo.h>
 #include <llvm/CodeGen/Passes.h>
-#include <llvm/CodeGen/TargetInstrInfo.h>
-#include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/OptBisect.h>
@@ -97,23 +96,21 @@ struct RecordHash : Onlooker {
   Footprints &footprints;
 };
 
-// Arm copies a constant pool's entry that some use cannot reach. If that is a promoted global, it has two addresses.
-struct AuditPools : Onlooker {
+// LLVM's machine verifier, whose findings fail the compile and not the process.
+struct Verify : Onlooker {
   static inline char ID;
-  explicit AuditPools(std::string &violation) : Onlooker(ID), violation(violation) {}
+  explicit Verify(std::string &complaint) : Onlooker(ID), complaint(complaint) {}
 
   bool runOnMachineFunction(MachineFunction &function) override {
-    const auto &constants = function.getConstantPool()->getConstants();
-    DenseSet<int> seen;
-    for (const MachineBasicBlock &block : function)
-      for (const MachineInstr &entry : block)
-        if (function.getSubtarget().getInstrInfo()->getName(entry.getOpcode()) == "CONSTPOOL_ENTRY")
-          if (int index = entry.getOperand(1).getIndex();
-              constants[index].isMachineConstantPoolEntry() && !seen.insert(index).second)
-            violation = ("-arm-promote-constant would copy a constant in " + function.getName()).str();
+    std::string report;
+    raw_string_ostream stream(report);
+    if (complaint.empty() && !function.verify(this, nullptr, &stream, /*AbortOnError=*/false)) {
+      StringRef fault = StringRef(report).split("*** Bad machine code: ").second.split(" ***").first;
+      complaint = ("LLVM's machine verifier refuses " + function.getName() + ": " + fault).str();
+    }
     return false;
   }
-  std::string &violation;
+  std::string &complaint;
 };
 
 // Lookup tables that the optimiser made of a function's switches.
@@ -153,30 +150,17 @@ public:
       PassManager::add(createFrequencyPass(plan));
     if (name == "postrapseudos" && plan.hasAnywhere("constants", "move"))
       PassManager::add(createConstantPass(plan));
-    if (name == "greedy" && plan.hasAnywhere("regalloc", "basic"))
-      // The greedy allocator then finds nothing left to do in those functions.
-      PassManager::add(
-          createBasicRegisterAllocator([this](const TargetRegisterInfo &, const MachineRegisterInfo &, Register) {
-            return plan.has(current, "regalloc", "basic");
-          }));
     if (name == "virtregrewriter" && !plan.textsAnywhere("registers").empty())
       PassManager::add(createRecolorPass(plan));
     if (name == "machine-outliner")
       notify([this](Function &) { options.enter(nullptr); });
-    if (title == "Free MachineFunction") {
+    if (title == "Free MachineFunction")
       PassManager::add(new RecordFootprint(footprints));
-      if (plan.hasAnywhere("llc", "-arm-promote-constant=1"))
-        PassManager::add(new AuditPools(audit.violation));
-      if (collectsRegisters)
-        PassManager::add(createRegisterAuditPass(audit));
-    }
 
     PassManager::add(pass);
 
-    if (name == "RegUsageInfoCollector") {
-      collectsRegisters = true;
-      PassManager::add(createRegisterPromisePass(audit));
-    }
+    if (name == "virtregrewriter")
+      verify();
     if (info && info->getNormalCtor() && plan.hasAnywhere("llc-repeat", name)) {
       notify([this](Function &) { repeating = true; });
       PassManager::add(info->createPass());
@@ -186,20 +170,32 @@ public:
       PassManager::add(createRebasePass(plan));
     if (name == "block-placement" && !plan.textsAnywhere("layout").empty())
       PassManager::add(createLayoutPass(plan));
-    if (name == "livedebugvalues")
+    if (name == "livedebugvalues") {
+      verify();
       PassManager::add(new RecordHash(footprints));
+    }
   }
 
   bool isEnabled() const override { return true; }
 
   bool shouldRunPass(StringRef title, StringRef) const override {
     StringRef name = names.contains(title) ? names.lookup(title) : title;
-    return repeating ? plan.has(current, "llc-repeat", name) : !plan.has(current, "llc-skip", name);
+    if (repeating)
+      return plan.has(current, "llc-repeat", name);
+    // It is codegenprepare that gives each call a return of its own, without which it is no tail call.
+    return !plan.has(current, "llc-skip", name) || (name == "codegenprepare" && mayLoopByTailCalls(*current));
   }
 
-  RegisterAudit audit;
+  // The machine verifier's first.
+  std::string complaint;
 
 private:
+  // Once where registers have been given out, and once where the last of irgym's own passes has run.
+  void verify() {
+    if (!plan.isEmpty())
+      PassManager::add(new Verify(complaint));
+  }
+
   void notify(std::function<void(Function &)> action) { PassManager::add(new Notify(std::move(action))); }
 
   const Plan &plan;
@@ -207,7 +203,7 @@ private:
   Footprints &footprints;
   StringMap<StringRef> names;
   const Function *current = nullptr;
-  bool inRun = false, repeating = false, collectsRegisters = false;
+  bool inRun = false, repeating = false;
 };
 
 } // namespace
@@ -236,8 +232,8 @@ Error lower(Module &module, TargetMachine &target, const Plan &plan, SmallVector
   context.setOptPassGate(pipeline);
   pipeline.run(module);
   context.setOptPassGate(usual);
-  if (!pipeline.audit.violation.empty())
-    return createStringError(pipeline.audit.violation);
+  if (!pipeline.complaint.empty())
+    return createStringError(pipeline.complaint);
   return Error::success();
 }
 

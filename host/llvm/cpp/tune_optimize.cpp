@@ -1,8 +1,8 @@
 // The choices that act on IR.
 #include "shim.h"
 #include "tune.h"
+#include "tune_restraints.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
@@ -37,32 +37,6 @@ struct Slot : PassInfoMixin<Slot> {
   const Plan *plan;
   StringRef kind;
   AddedPasses *added;
-};
-
-// gvn-sink numbers an instruction by its users in the order of their addresses, so no two runs need agree. Here it sees
-// each value that has several users through one `freeze`, which it does not look past.
-struct StableSink : PassInfoMixin<StableSink> {
-  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-    SmallVector<Instruction *> shared, screens;
-    for (Instruction &value : instructions(function)) {
-      if (!value.hasNUsesOrMore(2) || isa<AllocaInst>(value))
-        continue;
-      if (value.isTerminator() || value.getType()->isTokenTy() || !value.getInsertionPointAfterDef())
-        return PreservedAnalyses::all();
-      shared.push_back(&value);
-    }
-    for (Instruction *value : shared) {
-      auto *screen = new FreezeInst(value, "", *value->getInsertionPointAfterDef());
-      value->replaceUsesWithIf(screen, [&](Use &use) { return use.getUser() != screen; });
-      screens.push_back(screen);
-    }
-    GVNSinkPass().run(function, analyses);
-    for (Instruction *screen : screens) {
-      screen->replaceAllUsesWith(screen->getOperand(0));
-      screen->eraseFromParent();
-    }
-    return PreservedAnalyses::none();
-  }
 };
 
 // Under `-enable-pre=0`, gvn notes edges to split and keeps the list. The next function that has PRE would split them,
@@ -132,10 +106,6 @@ Error runPipeline(Module &module, TargetMachine &target, StringRef pipeline, con
   const StringRef kinds[] = {"early", "mid", "late"};
   builder.registerPipelineParsingCallback(
       [&](StringRef name, FunctionPassManager &passes, ArrayRef<PassBuilder::PipelineElement>) {
-        if (name == "stable-gvn-sink") {
-          passes.addPass(StableSink());
-          return true;
-        }
         if (name == "fresh-gvn") {
           passes.addPass(FreshGvn());
           return true;
@@ -174,7 +144,12 @@ bool isOpenDecision(const CallBase &call, const Function &callee) {
 bool canForce(const CallBase &call, const Function &callee) {
   const Function &caller = *call.getFunction();
   auto sameAttribute = [&](StringRef name) { return caller.getFnAttribute(name) == callee.getFnAttribute(name); };
+  auto forbidsMoreBuiltins = [&](Attribute attribute) {
+    return attribute.isStringAttribute() && attribute.getKindAsString().starts_with("no-builtin") &&
+           !caller.hasFnAttribute(attribute.getKindAsString());
+  };
   return sameAttribute("target-features") && sameAttribute("target-cpu") &&
+         none_of(callee.getAttributes().getFnAttrs(), forbidsMoreBuiltins) &&
          AttributeFuncs::areInlineCompatible(caller, callee) &&
          caller.nullPointerIsDefined() == callee.nullPointerIsDefined() &&
          none_of(instructions(callee), [](const Instruction &instruction) {
@@ -198,23 +173,6 @@ void decideInlining(Module &module, const Plan &plan) {
     }
 }
 
-// Whether tail calls may lead back to the function, so that it would run out of stack without them.
-bool mayLoopByTailCalls(const Function &start) {
-  SmallSetVector<const Function *, 8> reached;
-  reached.insert(&start);
-  for (size_t next = 0; next < reached.size(); ++next)
-    for (const Instruction &instruction : instructions(*reached[next])) {
-      auto *call = dyn_cast<CallInst>(&instruction);
-      if (!call || !call->isTailCall() || !call->getNextNode()->isTerminator())
-        continue;
-      const Function *callee = call->getCalledFunction();
-      if (!callee || callee == &start)
-        return true;
-      reached.insert(callee);
-    }
-  return false;
-}
-
 // Inline assembly may count on the frame pointer's register being free.
 bool hasInlineAssembly(const Function &function) {
   return any_of(instructions(function), [](const Instruction &instruction) {
@@ -228,7 +186,7 @@ Error setAttribute(Function &function, StringRef text) {
   if ((name == "disable-tail-calls" && mayLoopByTailCalls(function)) ||
       (name == "frame-pointer" && hasInlineAssembly(function)))
     return Error::success();
-  if (text == "nooutline" || name == "tune-cpu" || text == "no-jump-tables=true" || text == "disable-tail-calls=true" ||
+  if (text == "nooutline" || text == "no-jump-tables=true" || text == "disable-tail-calls=true" ||
       text == "frame-pointer=all")
     function.addFnAttr(name, value);
   else if (text == "noredzone")
@@ -254,25 +212,6 @@ void setWeights(Function &function, unsigned seed) {
   }
 }
 
-// Only a function whose every call is in sight has a convention that nobody else can observe.
-void setConvention(Function &function, CallingConv::ID convention) {
-  auto isPlainCall = [&](const Use &use) {
-    auto *call = dyn_cast<CallInst>(use.getUser());
-    return call && call->isCallee(&use) && !call->isMustTailCall() &&
-           call->getFunctionType() == function.getFunctionType();
-  };
-  auto isSpecial = [](const Instruction &instruction) {
-    auto *call = dyn_cast<CallBase>(&instruction);
-    return call && (call->isMustTailCall() || call->isInlineAsm() || call->hasFnAttr(Attribute::ReturnsTwice));
-  };
-  if (function.getCallingConv() != CallingConv::Fast || !function.hasLocalLinkage() || function.isVarArg() ||
-      !function.doesNotThrow() || !all_of(function.uses(), isPlainCall) || any_of(instructions(function), isSpecial))
-    return;
-  function.setCallingConv(convention);
-  for (User *user : function.users())
-    cast<CallInst>(user)->setCallingConv(convention);
-}
-
 } // namespace
 
 Error optimize(Module &module, TargetMachine &target, StringRef pipeline, const Plan &plan) {
@@ -284,19 +223,16 @@ Error prepare(Module &module, TargetMachine &target, const Plan &plan) {
   if (!plan.textsAnywhere("late").empty())
     if (Error error = runPipeline(module, target, "function(slot-late),globaldce", plan, "llc"))
       return error;
-  bool isX8664 = module.getTargetTriple().getArch() == Triple::x86_64;
+  if (!plan.isEmpty())
+    forbidOutlining(module);
   for (Function &function : module) {
-    if (function.isDeclaration() || function.hasOptNone() || function.hasFnAttribute(Attribute::Naked))
+    if (function.isDeclaration())
       continue;
     for (StringRef text : plan.texts(&function, "attribute"))
       if (Error error = setAttribute(function, text))
         return error;
     if (auto seed = plan.number(function, "weights"))
       setWeights(function, *seed);
-    if (isX8664 && plan.has(&function, "convention", "preserve_none"))
-      setConvention(function, CallingConv::PreserveNone);
-    else if (isX8664 && plan.has(&function, "convention", "preserve_most"))
-      setConvention(function, CallingConv::PreserveMost);
   }
   return Error::success();
 }

@@ -1,6 +1,7 @@
 #include "tune.h"
+#include "tune_restraints.h"
 
-#include <llvm/IR/Function.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Support/CommandLine.h>
 
 using namespace llvm;
@@ -12,7 +13,7 @@ static Choice parse(StringRef choice) {
   return {kind, text};
 }
 
-Plan::Plan(StringRef words) {
+Plan::Plan(StringRef words, const Module &code) {
   std::vector<std::pair<StringRef, Choice>> own;
   while (!words.empty()) {
     StringRef function, choice;
@@ -32,6 +33,12 @@ Plan::Plan(StringRef words) {
     Choice cancelled = parse(choice.text);
     erase_if(list, [&](Choice held) { return held.kind == cancelled.kind && held.text == cancelled.text; });
   }
+  if (isEmpty())
+    return;
+  HiddenUses uses(code);
+  for (const Function &function : code)
+    if (!function.isDeclaration() && !whySpecial(function, uses).empty())
+      functions[function.getName()].clear();
 }
 
 const std::vector<Choice> &Plan::choices(const Function *function) const {
@@ -56,8 +63,7 @@ bool Plan::has(const Function *function, StringRef kind, StringRef text) const {
 std::optional<unsigned> Plan::number(const Function &function, StringRef kind) const {
   auto found = texts(&function, kind);
   unsigned number;
-  if (found.empty() || found.back().getAsInteger(10, number) || function.hasOptNone() ||
-      function.hasFnAttribute(Attribute::Naked))
+  if (found.empty() || found.back().getAsInteger(10, number))
     return std::nullopt;
   return number;
 }

@@ -95,6 +95,17 @@ impl Codegen {
         if is_known { Ok(codegen) } else { Err("-exception-model or -debugger-tuning".into()) }
     }
 
+    /// With what [`crate::recorded_flags`] gave in place of the driver's defaults.
+    pub fn as_recorded(mut self, words: &[String]) -> Self {
+        let recorded = Self::from_cc1(words).expect("only flags that we honour are recorded");
+        self.values.retain(|(flag, _)| recorded.value(flag).is_empty());
+        self.values.extend(recorded.values);
+        if !recorded.features.is_empty() {
+            self.features = recorded.features;
+        }
+        self
+    }
+
     pub fn triple(&self) -> &str {
         self.value("-triple")
     }

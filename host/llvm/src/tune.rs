@@ -3,21 +3,34 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use irgym_protocol::tune::{Function, Linkage, Plan, Price};
-use irgym_protocol::{Error, Result};
+use irgym_protocol::tune::{Extent, Function, Identity, Linkage, Plan, Price, Restraint, Visibility};
+use irgym_protocol::{Digest, Error, Result};
 use llvm_sys::prelude::LLVMModuleRef;
 
-use crate::ffi::{Sink, Slice};
+use crate::ffi::{Sink, Slice, collect};
 use crate::{Machine, Module};
 
 unsafe extern "C" {
     fn irgym_tune_structure(module: LLVMModuleRef) -> u64;
+    fn irgym_tune_code(module: LLVMModuleRef, code: Sink, strings: Sink);
+    fn irgym_tune_restraint(module: LLVMModuleRef, reason: Sink) -> u8;
+    fn irgym_tune_needed(module: LLVMModuleRef, names: Sink);
     fn irgym_tune_calls(module: LLVMModuleRef, names: Sink, numbers: Sink);
     fn irgym_tune_optimise(
         machine: *mut c_void,
         module: LLVMModuleRef,
         passes: Slice,
         plan: Slice,
+        error: Sink,
+    ) -> bool;
+    fn irgym_tune_optimise_whole(
+        machine: *mut c_void,
+        module: LLVMModuleRef,
+        passes: Slice,
+        plan: Slice,
+        exports: Slice,
+        wrapped: Slice,
+        with_stand_ins: bool,
         error: Sink,
     ) -> bool;
     fn irgym_tune_prepare(machine: *mut c_void, module: LLVMModuleRef, plan: Slice, error: Sink) -> bool;
@@ -31,12 +44,32 @@ unsafe extern "C" {
         error: Sink,
     ) -> bool;
     safe fn irgym_tune_linkage(object: Slice, defined: Sink, undefined: Sink, error: Sink) -> bool;
+    safe fn irgym_tune_localise(object: Slice, names: Slice, result: Sink, error: Sink) -> bool;
+    safe fn irgym_tune_image(image: Slice, description: Sink);
 }
 
-/// A hash of the code that is the same for any copy of the module, wherever its source lay.
-pub fn structure(module: &Module) -> u64 {
+pub fn identity(module: &Module) -> Identity {
+    let (mut code, mut strings) = (Vec::<u8>::new(), Vec::<u8>::new());
     // SAFETY: the module is live.
-    unsafe { irgym_tune_structure(module.raw()) }
+    let structure = unsafe {
+        irgym_tune_code(module.raw(), (&mut code).into(), (&mut strings).into());
+        irgym_tune_structure(module.raw())
+    };
+    Identity { structure, code: Digest::of(&code), strings: Digest::of(&strings) }
+}
+
+pub fn restraint(module: &Module) -> Option<Restraint> {
+    let mut reason = String::new();
+    // SAFETY: the module is live.
+    let number = unsafe { irgym_tune_restraint(module.raw(), (&mut reason).into()) };
+    let extent = [Extent::MiddleEnd, Extent::Everything].into_iter().find(|extent| *extent as u8 == number)?;
+    Some(Restraint { extent, reason })
+}
+
+/// The symbols that a whole program keeps whatever it exports.
+pub fn needed_symbols(module: &Module) -> Vec<String> {
+    // SAFETY: the module is live.
+    collect(|names| unsafe { irgym_tune_needed(module.raw(), names) })
 }
 
 pub fn functions(module: &Module) -> Vec<Function> {
@@ -45,9 +78,15 @@ pub fn functions(module: &Module) -> Vec<Function> {
     unsafe { irgym_tune_calls(module.raw(), (&mut names).into(), (&mut numbers).into()) };
     let mut rest = &numbers[..];
     let function = |name: String| {
-        let (row, next) = rest.split_at(3 + rest[2] as usize);
+        let (row, next) = rest.split_at(4 + rest[3] as usize);
         rest = next;
-        Function { name: name.into(), instructions: row[0], is_local: row[1] != 0, calls: row[3..].into() }
+        Function {
+            name: name.into(),
+            instructions: row[0],
+            is_local: row[1] != 0,
+            is_special: row[2] != 0,
+            calls: row[4..].into(),
+        }
     };
     names.into_iter().map(function).collect()
 }
@@ -59,6 +98,25 @@ pub fn optimise(machine: &Machine, module: &mut Module, pipeline: &str, plan: &P
     // SAFETY: both are live, and the module is ours to change.
     checked(|error| unsafe {
         irgym_tune_optimise(machine.raw(), module.raw_mut(), pipeline.into(), (&plan).into(), error)
+    })?;
+    module.check_diagnostics()
+}
+
+/// As [`optimise`], after hiding the symbols that the link does not need.
+pub fn optimise_whole(
+    machine: &Machine,
+    module: &mut Module,
+    pipeline: &str,
+    plan: &Plan,
+    (visibility, with_stand_ins): (&Visibility, bool),
+) -> Result<()> {
+    machine.retarget(module);
+    let (plan, exports, wrapped) = (encode(plan), visibility.exports.join("\0"), visibility.wrapped.join("\0"));
+    let [pipeline, plan, exports, wrapped] = [pipeline, &plan, &exports, &wrapped].map(Slice::from);
+    // SAFETY: both are live, and the module is ours to change.
+    checked(|error| unsafe {
+        let module = module.raw_mut();
+        irgym_tune_optimise_whole(machine.raw(), module, pipeline, plan, exports, wrapped, with_stand_ins, error)
     })?;
     module.check_diagnostics()
 }
@@ -93,6 +151,18 @@ pub fn linkage(object: &[u8]) -> Result<Linkage> {
         irgym_tune_linkage(object.into(), (&mut names.defined).into(), (&mut names.undefined).into(), error)
     })?;
     Ok(names)
+}
+
+/// The object with these symbols made local.
+pub fn localise(object: &[u8], names: &[String]) -> Result<Vec<u8>> {
+    let mut result = Vec::<u8>::new();
+    checked(|error| irgym_tune_localise(object.into(), (&names.join("\0")).into(), (&mut result).into(), error))?;
+    Ok(result)
+}
+
+/// A hash of what a linked image loads.
+pub fn image(image: &[u8]) -> Digest {
+    Digest::of(&collect::<Vec<u8>>(|description| irgym_tune_image(image.into(), description)))
 }
 
 fn encode(plan: &Plan) -> String {

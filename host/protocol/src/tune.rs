@@ -1,11 +1,12 @@
 //! The tuner's calls. A compile is two of them, so that one optimised module can be lowered many ways.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::{Level, Query, Value};
+use crate::{Digest, Level, Query, Value};
 
 /// Each is about the program of a state, and leaves the state as it was.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +23,10 @@ pub enum Request {
         level: Level,
         pipeline: String,
         plan: Plan,
+        /// Present for a whole program.
+        whole: Option<Visibility>,
+        /// Gives each symbol that a whole program hides an empty definition.
+        with_stand_ins: bool,
     },
     /// With `keep_module`, the reply has the IR as the back end received it.
     Lower {
@@ -36,6 +41,18 @@ pub enum Request {
         object: Arc<ByteBuf>,
         queries: Vec<Arc<Query>>,
     },
+    Linkage {
+        object: Arc<ByteBuf>,
+    },
+    /// Makes these symbols of the object local.
+    Localise {
+        object: Arc<ByteBuf>,
+        names: Vec<String>,
+    },
+    /// Hashes what a linked image loads.
+    Image {
+        image: Arc<ByteBuf>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -45,6 +62,18 @@ pub enum Reply {
     Optimised(Arc<ByteBuf>),
     Lowered(Lowered),
     Measured { values: Vec<Value>, linkage: Linkage },
+    Linkage(Linkage),
+    Localised(Arc<ByteBuf>),
+    Image(Digest),
+}
+
+/// What a whole program's link needs to see.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Visibility {
+    /// The symbols to keep, beside [`Survey::needs`]. An empty list keeps all.
+    pub exports: Vec<String>,
+    /// The symbols that the link has `--wrap` for.
+    pub wrapped: Vec<String>,
 }
 
 /// Pairs of a function's name, which is empty for the whole module, and a choice.
@@ -59,9 +88,46 @@ pub struct Survey {
     pub triple: String,
     /// Clang's pipeline, or `None` if the flags need clang's own back end.
     pub pipeline: Option<String>,
-    /// A hash of the code that leaves out paths and debug information.
-    pub structure: u64,
+    pub identity: Identity,
+    pub restraint: Option<Restraint>,
+    /// The symbols that a whole program keeps whatever it exports.
+    pub needs: Vec<String>,
     pub functions: Vec<Function>,
+}
+
+/// Hashes of a module that leave out its path and its debug information.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    /// LLVM's own, which overlooks much, such as the order of an atomic access.
+    pub structure: u64,
+    /// Of everything but the string literals.
+    pub code: Digest,
+    /// Of the string literals, where `__FILE__` may have put a path.
+    pub strings: Digest,
+}
+
+/// The choices that a whole module must go without.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Restraint {
+    pub extent: Extent,
+    /// Such as "run is in the section .ramfunc".
+    pub reason: String,
+}
+
+impl fmt::Display for Restraint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let what = match self.extent {
+            Extent::MiddleEnd => "only back-end choices",
+            Extent::Everything => "no choices",
+        };
+        write!(f, "{what}, as {}", self.reason)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Extent {
+    MiddleEnd = 1,
+    Everything = 2,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,6 +135,8 @@ pub struct Function {
     pub name: Arc<str>,
     pub instructions: u32,
     pub is_local: bool,
+    /// It takes no choice.
+    pub is_special: bool,
     /// For each direct call to a function of the module, that function's index.
     pub calls: Vec<u32>,
 }

@@ -6,6 +6,7 @@ use crate::choice::Choice;
 use crate::stock;
 
 const CHOICES: &str = include_str!("choices.tsv");
+const RETIRED: &str = include_str!("retired.txt");
 const PORTFOLIO: &str = include_str!("portfolio.txt");
 const COLUMNS: [&str; 5] = ["x86", "arm", "riscv", "other", "speed"];
 
@@ -40,11 +41,11 @@ impl Catalog {
         };
         let index = COLUMNS.iter().position(|name| *name == column).expect("the column is listed");
         let entry = |row: Vec<&str>| {
-            let (worth, reach) = row[2 + index].split_once('/').filter(|_| is_stock || row[1] != "stock")?;
+            let (worth, reach) = row[3 + index].split_once('/').filter(|_| is_stock || row[2] != "stock")?;
             let (worth, percent): (f64, f64) = (worth.parse().ok()?, reach.parse().ok()?);
             Some(Entry {
                 choice: Choice::new(row[0]),
-                for_function: row[1] == "function",
+                for_function: row[2] == "function",
                 worth,
                 reach: percent / 100.0,
             })
@@ -76,6 +77,11 @@ impl Entry {
 
 pub(crate) fn lists(choice: &Choice) -> bool {
     static LISTED: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| rows().map(|row| row[0]).collect());
+    LISTED.contains(&&*choice.0)
+}
+
+pub(crate) fn is_retired(choice: &Choice) -> bool {
+    static LISTED: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| lines(RETIRED).collect());
     LISTED.contains(&&*choice.0)
 }
 

@@ -1,15 +1,17 @@
 //! A stand-in for clang that compiles the files of a recipe as `tune` did.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use irgym_process::{Scratch, files, interrupt, tools};
+use irgym_process::{Command, Scratch, files, interrupt, tools};
 use irgym_protocol::{Error, ErrorKind, Notice, Result};
 
 use crate::arguments::{Argument, Arguments};
 use crate::compiler::{Compiler, clang_object, front_end};
-use crate::recipe::{FileRecipe, Recipe, SourceRecord, structure_text};
+use crate::recipe::{FileRecipe, Recipe, SourceRecord, left_out_note};
 use crate::source::{Source, normalised};
+use crate::whole::{self, Link};
 use crate::workers::{Bytes, Workers};
 
 /// Sources on the command line that the recipe makes one object of.
@@ -27,13 +29,15 @@ struct Driver<'a> {
     settings: &'a irgym::Settings,
     workers: Workers,
     directory: PathBuf,
+    has_noted_left_out: Cell<bool>,
 }
 
 /// Does what clang does with these arguments, on this process's own streams, and returns its exit status.
 pub fn cc(recipe: &Recipe, words: &[String], settings: &irgym::Settings) -> Result<ExitStatus> {
     let directory = files::current_directory()?;
     let workers = Workers::new(settings, 1, Default::default());
-    let driver = Driver { recipe, arguments: Arguments::parse(words, &directory), settings, workers, directory };
+    let arguments = Arguments::parse(words, &directory);
+    let driver = Driver { recipe, arguments, settings, workers, directory, has_noted_left_out: false.into() };
     let jobs = if driver.arguments.makes_objects() { driver.jobs()? } else { Vec::new() };
     if jobs.is_empty() {
         return clang(words);
@@ -125,10 +129,10 @@ impl Driver<'_> {
         self.arguments.0.iter().rev().find_map(Argument::output)
     }
 
-    /// The object, or `None` for whatever clang makes of the source.
-    fn object(&self, job: &Job) -> Result<Option<Bytes>> {
+    /// The object, or `None` for whatever clang makes of the source. `link` is the command's own, if it links.
+    fn object(&self, job: &Job, link: Option<Link>) -> Result<Option<Bytes>> {
         let name = job.sources.iter().map(|source| &*source.input).collect::<Vec<_>>().join(" ");
-        match self.tuned_object(job, &name) {
+        match self.tuned_object(job, &name, link) {
             Err(error) if !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) => {
                 self.note(format_args!(
                     "{}",
@@ -140,17 +144,29 @@ impl Driver<'_> {
         }
     }
 
-    fn tuned_object(&self, Job { file, sources, is_edited, .. }: &Job, name: &str) -> Result<Option<Bytes>> {
-        let (level, timeout, exports) = (self.recipe.level, self.settings.timeout, &self.recipe.whole_program_exports);
-        let compiler = Compiler::new(&self.workers, front_end(sources, level, timeout)?, level, exports.clone())?;
+    fn tuned_object(&self, job: &Job, name: &str, link: Option<Link>) -> Result<Option<Bytes>> {
+        let Job { file, sources, is_edited, .. } = job;
+        let (level, timeout, whole) = (self.recipe.level, self.settings.timeout, self.recipe.visibility());
+        let mut compiler = Compiler::new(&self.workers, front_end(sources, level, timeout)?, level, whole.clone())?;
         if compiler.survey.triple != file.target {
             return Err(Error::input(format_args!("it was tuned for {}, not {}", file.target, compiler.survey.triple)));
         }
-        if *is_edited || structure_text(compiler.survey.structure) != file.structure {
-            if file.settings.texts("try").next().is_some() {
-                return Err(Error::input("it is stale, and has passes from --try, which only a run can check"));
-            }
+        if let Some(link) = link {
+            whole::fit_to_link(&mut compiler, &self.workers, &self.edited(&[]), link)?;
+        }
+        let (settings, survey) = (compiler.admitted(&file.settings), &compiler.survey);
+        let is_as_checked = file.is_surely_for(&survey.identity)
+            && (&settings, &survey.llvm, &compiler.whole) == (&file.settings, &self.recipe.llvm, &whole);
+        if settings.has_tried_passes() && !is_as_checked {
+            return Err(Error::input("it is stale, and has passes from --try, which only a run can check"));
+        }
+        if *is_edited || !file.seems_to_be_for(&survey.identity) {
             self.note_stale(name);
+        }
+        if let Some(note) = left_out_note(file.settings.parts().map(|part| part.1).filter(|it| !compiler.admits(it)))
+            && !self.has_noted_left_out.replace(true)
+        {
+            self.note(format_args!("{note}"));
         }
         if compiler.survey.llvm != self.recipe.llvm {
             self.note(format_args!(
@@ -158,11 +174,12 @@ impl Driver<'_> {
                 self.recipe.llvm, compiler.survey.llvm
             ));
         }
+        // With no choices, a whole program may still have come out smaller here than under LTO.
+        let beats_lto = file.best.as_f64() < file.baseline.as_f64();
         Ok(Some(match sources[0].clang_input() {
-            _ if !file.settings.is_empty() => compiler.compile(&self.workers, &file.settings)?.object,
-            _ if exports.is_some() => compiler.lto_object(timeout)?,
-            Some(input) => clang_object(&sources[0], &input, level, timeout)?,
-            None => compiler.compile(&self.workers, &file.settings)?.object,
+            _ if settings.is_empty() && whole.is_some() && !beats_lto => compiler.lto_object(timeout)?,
+            Some(input) if settings.is_empty() && whole.is_none() => clang_object(&sources[0], &input, level, timeout)?,
+            _ => compiler.replay(&self.workers, &settings)?,
         }))
     }
 
@@ -211,7 +228,7 @@ impl Driver<'_> {
         }
         let mut done = Vec::new();
         for job in jobs {
-            let Some(object) = self.object(job)? else { continue };
+            let Some(object) = self.object(job, None)? else { continue };
             match output_of(job) {
                 output if output == Path::new("-") => {
                     std::io::Write::write_all(&mut std::io::stdout(), &object)
@@ -231,17 +248,31 @@ impl Driver<'_> {
         }
         let (scratch, mut replacements) = (Scratch::new()?, Vec::new());
         for (index, job) in jobs.iter().enumerate() {
-            let Some(object) = self.object(job)? else { continue };
-            let mut words = vec![scratch.write(&format!("{index}.o"), &object)?];
-            // An `-x` before it would have clang read the object as source.
-            if let Some(language) =
-                self.arguments.0[..job.places[0]].iter().rev().find_map(|argument| argument.value("-x"))
-            {
-                words = vec!["-x".into(), "none".into(), words.remove(0), "-x".into(), language.into()];
-            }
-            replacements.push((job.places[0], words));
-            replacements.extend(job.places[1..].iter().map(|&place| (place, Vec::new())));
+            let Some(object) = self.object(job, Some(&|object| self.trial_link(job, object)))? else { continue };
+            replacements.extend(self.in_place_of(job, scratch.write(&format!("{index}.o"), &object)?));
         }
         clang(&[self.edited(&replacements), vec!["-Qunused-arguments".into()]].concat())
+    }
+
+    /// The replacements that have the command link an object, and not compile the job's sources.
+    fn in_place_of(&self, job: &Job, object: String) -> Vec<(usize, Vec<String>)> {
+        // An `-x` before it would have clang read the object as source.
+        let words = match self.arguments.0[..job.places[0]].iter().rev().find_map(|argument| argument.value("-x")) {
+            Some(language) => vec!["-x".into(), "none".into(), object, "-x".into(), language.into()],
+            None => vec![object],
+        };
+        let others = job.places[1..].iter().map(|&place| (place, Vec::new()));
+        [(job.places[0], words)].into_iter().chain(others).collect()
+    }
+
+    /// The image that the command would make with this object. It prints nothing, and leaves its output file alone.
+    fn trial_link(&self, job: &Job, object: &Bytes) -> Result<Vec<u8>> {
+        let scratch = Scratch::new()?;
+        let words = self.edited(&self.in_place_of(job, scratch.write("0.o", object)?));
+        let ours = ["-Qunused-arguments".into(), "-o".into(), scratch.word("image")];
+        let words = [&[tools::clang()?][..], &words, &ours].concat();
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        Command::new("clang", &words).directory(&self.directory).temporaries_in(&scratch).run(self.settings.timeout)?;
+        scratch.read("image", 4 * irgym::MAX_INPUT_BYTES)
     }
 }

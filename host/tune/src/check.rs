@@ -77,6 +77,12 @@ impl Commands {
         self.scratch.size(output).map(drop).ok_or_else(missing)
     }
 
+    /// What the build makes of one object.
+    pub fn image(&self, object: &Bytes) -> Result<Vec<u8>> {
+        self.build(std::slice::from_ref(object), OUTPUT)?;
+        self.scratch.read(OUTPUT, 4 * irgym::MAX_INPUT_BYTES)
+    }
+
     /// Death by a signal is an error, and any exit status is not.
     fn run(&self, run: &Template, binary: &str, timeout: Duration) -> Result<Finished> {
         let mut variables = Self::compilers(run)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use irgym_protocol::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-/// `kind:text`, such as `llc:-enable-ipra=1`. `docs/tune.md` lists the kinds.
+/// `kind:text`, such as `llc-skip:machine-sink`. `docs/tune.md` lists the kinds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Choice(pub(crate) Arc<str>);
@@ -54,6 +54,15 @@ impl Choice {
         }
     }
 
+    /// Whether it changes which IR passes run, or what they do.
+    pub(crate) fn runs_ir_passes(&self) -> bool {
+        self.cancels().map_or(self.stage() != Stage::Back || self.kind() == "late", |choice| choice.runs_ir_passes())
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
+        crate::catalog::is_retired(&self.cancels().unwrap_or_else(|| self.clone()))
+    }
+
     pub(crate) fn is_numbered(&self) -> bool {
         NUMBERED.contains(&self.kind())
     }
@@ -67,12 +76,12 @@ impl Choice {
         match self.kind() {
             kind @ ("opt" | "llc" | "attribute") => (kind, self.text().split('=').next().unwrap_or_default()),
             "inline-call" | "keep-call" => ("call", self.text()),
-            kind if self.is_numbered() || matches!(kind, "inline" | "convention") => (kind, ""),
+            kind if self.is_numbered() || kind == "inline" => (kind, ""),
             kind => (kind, self.text()),
         }
     }
 
-    /// Refuses what no search of this version could have chosen. Some of LLVM's options and passes write files.
+    /// Refuses what no search could have chosen. Some of LLVM's options and passes write files.
     pub(crate) fn check(&self) -> Result<()> {
         let is_known = match self.kind() {
             _ if self.0.contains('\0') => false,
@@ -80,7 +89,7 @@ impl Choice {
             "inline" => matches!(self.text(), "always" | "never"),
             "inline-call" | "keep-call" | "try" => !self.text().is_empty(),
             _ if self.is_numbered() => self.text().parse::<u32>().is_ok(),
-            _ => crate::catalog::lists(self),
+            _ => crate::catalog::lists(self) || self.is_retired(),
         };
         if is_known { Ok(()) } else { Err(Error::input(format_args!("`{self}` is not a choice that irgym knows"))) }
     }

@@ -5,20 +5,21 @@ use std::time::Duration;
 
 use irgym::{MAX_INPUT_BYTES, Program, ProgramSpec};
 use irgym_process::{Command, Scratch, tools};
-use irgym_protocol::tune::{Lowered, Reply, Request, Survey};
+use irgym_protocol::tune::{Extent, Linkage, Lowered, Reply, Request, Survey, Visibility};
 use irgym_protocol::{Error, Level, Result};
 
-use crate::choice::Stage;
+use crate::choice::{Choice, Stage};
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::workers::{Bytes, Workers, unexpected};
 
+#[derive(Clone)]
 pub(crate) struct Compiler {
     pub program: Program,
     pub survey: Survey,
     pub level: Level,
-    /// For a whole program, the symbols to keep. An empty list keeps all.
-    pub exports: Option<Vec<String>>,
+    /// Present for a whole program.
+    pub whole: Option<Visibility>,
 }
 
 /// Runs clang's front end on the sources of one object. They are linked, and lowered with the first one's flags.
@@ -58,12 +59,44 @@ fn clang(arguments: &[&str], directory: &std::path::Path, scratch: &Scratch, tim
     Command::new("clang", &words).directory(directory).temporaries_in(scratch).run(timeout).map(drop)
 }
 
+/// A call that the baseline does not make may be to a function that the firmware does not have.
+pub(crate) fn check_symbols(linkage: &Linkage, baseline: &Linkage) -> Result<()> {
+    let is_new = |name: &String| baseline.undefined.binary_search(name).is_err();
+    if linkage.defined != baseline.defined || linkage.undefined.iter().any(is_new) {
+        return Err(Error::input("it defines or needs other symbols than clang's object does"));
+    }
+    Ok(())
+}
+
 impl Compiler {
-    pub fn new(workers: &Workers, program: Program, level: Level, exports: Option<Vec<String>>) -> Result<Self> {
+    pub fn new(workers: &Workers, program: Program, level: Level, whole: Option<Visibility>) -> Result<Self> {
         let Reply::Survey(survey) = workers.call(&program, &Request::Survey { level })? else {
             return Err(unexpected());
         };
-        Ok(Self { program, survey, level, exports })
+        Ok(Self { program, survey, level, whole })
+    }
+
+    /// Whether this program may be compiled with the choice.
+    pub fn admits(&self, choice: &Choice) -> bool {
+        match self.survey.restraint.as_ref().map(|restraint| restraint.extent) {
+            _ if choice.is_retired() => false,
+            Some(Extent::Everything) => false,
+            Some(Extent::MiddleEnd) => !choice.runs_ir_passes(),
+            None => true,
+        }
+    }
+
+    pub fn admitted(&self, settings: &Settings) -> Settings {
+        settings.keeping(|choice| self.admits(choice))
+    }
+
+    /// Whether some of the code takes no choice. Stock tools cannot leave it out.
+    pub fn spares_code(&self) -> bool {
+        self.survey.restraint.is_some() || self.survey.functions.iter().any(|function| function.is_special)
+    }
+
+    pub fn hides_symbols(&self) -> bool {
+        self.whole.as_ref().is_some_and(|whole| !whole.exports.is_empty())
     }
 
     pub fn start_bytes(&self) -> usize {
@@ -73,8 +106,7 @@ impl Compiler {
     /// The middle end as `opt -passes` text, or `None` if the flags need clang's own back end.
     pub fn pipeline(&self, settings: &Settings, slot: impl Fn(&str) -> String) -> Option<String> {
         let pipeline = settings.pipeline(self.survey.pipeline.as_ref()?, slot);
-        let kept: Vec<_> = self.exports.iter().flatten().map(|name| format!("preserve-gv={name}")).collect();
-        Some(if kept.is_empty() { pipeline } else { format!("internalize<{}>,globaldce,{pipeline}", kept.join(";")) })
+        Some(if self.hides_symbols() { format!("globaldce,{pipeline}") } else { pipeline })
     }
 
     pub fn check_passes(&self, workers: &Workers, passes: &str) -> Result<()> {
@@ -82,16 +114,18 @@ impl Compiler {
     }
 
     pub fn optimise(&self, workers: &Workers, settings: &Settings) -> Result<Bytes> {
+        self.middle_end(workers, settings, false)
+    }
+
+    fn middle_end(&self, workers: &Workers, settings: &Settings, with_stand_ins: bool) -> Result<Bytes> {
         let is_used = |kind: &str| settings.parts().any(|(_, choice)| choice.kind() == kind);
         let pipeline =
             self.pipeline(settings, |kind| if is_used(kind) { format!("slot-{kind}") } else { String::new() });
         let pipeline = pipeline.ok_or_else(|| {
             Error::input("one of its flags needs clang's own back end, as -mllvm, -fsanitize, -fstack-usage and -gsplit-dwarf do")
         })?;
-        match workers.call(
-            &self.program,
-            &Request::Optimise { level: self.level, pipeline, plan: settings.plan(Stage::Middle) },
-        )? {
+        let (level, plan, whole) = (self.level, settings.plan(Stage::Middle), self.whole.clone());
+        match workers.call(&self.program, &Request::Optimise { level, pipeline, plan, whole, with_stand_ins })? {
             Reply::Optimised(module) => Ok(module),
             _ => Err(unexpected()),
         }
@@ -109,6 +143,29 @@ impl Compiler {
         self.lower(workers, self.optimise(workers, settings)?, settings, true)
     }
 
+    /// The object for a build, under the guard on symbols that a search's candidates are under.
+    pub fn replay(&self, workers: &Workers, settings: &Settings) -> Result<Bytes> {
+        let object = |settings| self.lower(workers, self.optimise(workers, settings)?, settings, false);
+        let (tuned, plain) = (object(settings)?.object, Settings::default());
+        if !settings.is_empty() {
+            check_symbols(&self.linkage(workers, &tuned)?, &self.linkage(workers, &object(&plain)?.object)?)?;
+        }
+        Ok(tuned)
+    }
+
+    /// A whole program with no choices, and with an empty definition for each symbol that it hides.
+    pub fn with_stand_ins(&self, workers: &Workers) -> Result<Bytes> {
+        let plain = Settings::default();
+        Ok(self.lower(workers, self.middle_end(workers, &plain, true)?, &plain, false)?.object)
+    }
+
+    pub fn linkage(&self, workers: &Workers, object: &Bytes) -> Result<Linkage> {
+        match workers.call(&self.program, &Request::Linkage { object: object.clone() })? {
+            Reply::Linkage(linkage) => Ok(linkage),
+            _ => Err(unexpected()),
+        }
+    }
+
     /// What `clang -flto` and lld make of the modules, with the same symbols exported.
     pub fn lto_object(&self, timeout: Duration) -> Result<Bytes> {
         let (scratch, data) = (Scratch::new()?, self.program.data());
@@ -123,13 +180,14 @@ impl Compiler {
             run(&["-c", "-x", "ir", &module, "-o", &object])?;
             link.push(object);
         }
-        let (exports, output) = (self.exports.as_deref().unwrap_or_default(), scratch.word("program.o"));
+        let (Visibility { exports, wrapped }, output) =
+            (self.whole.clone().unwrap_or_default(), scratch.word("program.o"));
         if exports.is_empty() {
             link.extend(["-r".into(), "-o".into(), output]);
         } else {
             // A relocatable link would keep every symbol, so this takes the object that LTO hands to a full one.
-            let options = exports.iter().map(|name| format!("--undefined={name}"));
-            let options = options.chain([
+            let options = exports.iter().chain(&self.survey.needs).map(|name| format!("--undefined={name}"));
+            let options = options.chain(wrapped.iter().map(|name| format!("--wrap={name}"))).chain([
                 format!("--lto-obj-path={output}"),
                 "--unresolved-symbols=ignore-all".into(),
                 "--noinhibit-exec".into(),

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use irgym_protocol::tune::{Lowered, Price};
-use irgym_protocol::{Digest, Error, ErrorKind, Result};
+use irgym_protocol::{Digest, ErrorKind, Result};
 use lru::LruCache;
 use serde::Serialize;
 
 use crate::choice::Stage;
+use crate::compiler::check_symbols;
 use crate::cost::{Cost, Measured};
 use crate::settings::{Name, Settings};
 use crate::unit::Unit;
@@ -175,13 +176,7 @@ impl<'a> Evaluator<'a> {
         let identity = (&object, module.as_ref().filter(|_| !self.cost.is_noisy));
         let measure = || self.cost.measure(self.workers, &self.unit.compiler.program, module.clone(), object.clone());
         let measured = self.measured.get(&identity, || measure().map(Arc::new))?;
-        let (linkage, baseline) = (&measured.linkage, &self.unit.linkage);
-        // A call that the baseline does not make may be to a function that the firmware does not have.
-        if linkage.defined != baseline.defined
-            || linkage.undefined.iter().any(|name| baseline.undefined.binary_search(name).is_err())
-        {
-            return Err(Error::input("it defines or needs other symbols than clang's object does"));
-        }
+        check_symbols(&measured.linkage, &self.unit.linkage)?;
         Ok(Trial { settings: settings.clone(), object, module, measured, prices: prices.into_iter().collect() })
     }
 }

@@ -107,9 +107,9 @@ impl Options {
     }
 }
 
-/// Whether a name can stand in pipeline text.
+/// A comma or a space means that a list was given for one name.
 pub(crate) fn is_symbol(name: &str) -> bool {
-    !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || ",;<>()\0".contains(c))
+    !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || ",\0".contains(c))
 }
 
 /// Reads `90`, `90s`, `1.5m` or `2h`.

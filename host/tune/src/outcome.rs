@@ -64,6 +64,8 @@ pub struct FileOutcome {
     #[serde(serialize_with = "number")]
     pub best: f64,
     pub evaluations: u64,
+    /// Which choices the file is limited to and why, if it is.
+    pub restraint: Option<String>,
     /// Commands for stock `clang` and `opt` that do the same, if there are any.
     pub stock_commands: Option<Vec<String>>,
     pub earnings: Vec<Earning>,
@@ -137,6 +139,13 @@ impl Outcome {
                 spread(&ratio)
             ),
         }));
+        let mut restrained = self.files.iter().filter_map(|file| Some((&file.source, file.restraint.as_ref()?)));
+        if let Some((source, restraint)) = restrained.next() {
+            remarks.push(match restrained.count() {
+                0 => format!("{source} takes {restraint}."),
+                more => format!("{source} takes {restraint}. --json shows the limits of {more} more."),
+            });
+        }
         let Counts { crashed, hung, refused, rejected, too_slow, .. } = self.counts;
         let dropped = [
             (crashed, "crashed LLVM"),
@@ -150,7 +159,7 @@ impl Outcome {
         remarks.extend((!dropped.is_empty()).then(|| format!("Candidates dropped: {}.", dropped.join(", "))));
         if self.interrupted {
             remarks.push("Interrupted. The best result so far is kept, and the same command goes on from it.".into());
-        } else if self.counts.evaluations == 0 {
+        } else if self.counts.evaluations == 0 && self.files.iter().any(|file| file.restraint.is_none()) {
             remarks.push("No candidate was tried. A large file needs a larger --budget.".into());
         } else if !self.pruned {
             remarks.push("The recipe is not fully pruned, so some of its parts may earn nothing.".into());

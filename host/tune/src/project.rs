@@ -9,14 +9,15 @@ use irgym_process::{Scratch, files, text};
 use irgym_protocol::{Digest, Error, ErrorKind, Notice, Result};
 
 use crate::check::{Checker, Commands};
+use crate::compiler::Compiler;
 use crate::cost::Cost;
 use crate::evaluator::{Evaluator, Trial};
-use crate::recipe::{FileRecipe, Recipe, number, structure_text};
+use crate::recipe::{FileRecipe, Recipe, left_out_note, number, structure_text};
 use crate::schedule::Schedule;
 use crate::search::Search;
 use crate::unit::{Compiled, Loaded, Unit, among, write_all};
 use crate::workers::{Bytes, Workers, in_parallel};
-use crate::{FileOutcome, Options, Outcome, Progress, Ratio, Settings, Source, report, stock};
+use crate::{FileOutcome, Options, Outcome, Progress, Ratio, Settings, Source, report, stock, whole};
 
 /// A compile that takes this much longer than clang's has hung.
 const HANG_FACTOR: u32 = 30;
@@ -54,6 +55,10 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
 
     let Project { cost, workers, units, .. } = &project;
     let earlier: Vec<_> = units.iter().map(|unit| project.resumable(earlier.as_ref(), unit)).collect();
+    let left_out = units.iter().zip(&earlier).flat_map(|(unit, earlier)| {
+        earlier.iter().flat_map(|file| file.settings.parts()).map(|part| part.1).filter(|it| !unit.compiler.admits(it))
+    });
+    left_out_note(left_out).into_iter().for_each(|note| (options.settings.notify)(&Notice::Warning(note)));
     let search = |(unit, earlier): (_, &Option<&FileRecipe>)| {
         let evaluator = Evaluator::new(unit, cost, workers, units.len());
         // A resumed search must not retrace the last one.
@@ -99,26 +104,37 @@ impl<'a> Project<'a> {
             settings.timeout = settings.timeout.min(SHORTEST_HANG + slowest * HANG_FACTOR);
         }
         let workers = Workers::new(&settings, options.jobs, options.stop.clone());
-        let compiled = workers.each(&loaded, |loaded| loaded.compile(&workers, &cost, options));
-        let mut compiled = compiled.into_iter().collect::<Result<Vec<_>>>()?;
+        let compilers = workers.each(&loaded, |loaded| loaded.compiler(&workers, &cost, options));
+        let mut compilers = compilers.into_iter().collect::<Result<Vec<_>>>()?;
         for passes in &options.pipelines {
-            compiled[0].compiler.check_passes(&workers, passes)?;
+            compilers[0].check_passes(&workers, passes)?;
         }
 
-        let objects: Vec<_> = compiled.iter().map(|compiled| compiled.object.clone()).collect();
         let run = options.commands.run.as_ref();
-        let build = options.commands.build.clone().or_else(|| run.map(|_| default_link(sources, &compiled)));
+        let build = options.commands.build.clone().or_else(|| run.map(|_| default_link(sources, &compilers)));
         let directory = options.settings.project.as_ref().map_or(&*root, irgym::Project::folder);
         let commands = build
             .as_ref()
             .map(|build| Commands::new(build, run.map(String::as_str), directory, options.settings.timeout))
             .transpose()?;
         let build = build.and_then(|build| text::shell_split(&build)).unwrap_or_default();
+        if let Some(commands) = &commands {
+            whole::fit_to_link(&mut compilers[0], &workers, &build, &|object| commands.image(object))?;
+        }
+
+        let pairs: Vec<_> = loaded.iter().zip(compilers).collect();
+        let compiled = workers.each(&pairs, |(loaded, it)| loaded.compile(it.clone(), &workers, &cost, options));
+        let mut compiled = compiled.into_iter().collect::<Result<Vec<_>>>()?;
+        let objects: Vec<_> = compiled.iter().map(|compiled| compiled.object.clone()).collect();
         let checker = commands.map(|commands| Checker::new(commands, &objects, options.max_slowdown)).transpose()?;
         if let Some(status @ 1..) = checker.as_ref().and_then(Checker::status) {
             let warning =
                 format!("the baseline's run exits with status {status}, and a candidate only has to do the same");
             (options.settings.notify)(&Notice::Warning(warning));
+        }
+        if !options.exports.is_empty() && !compiled[0].compiler.hides_symbols() {
+            let warning = "the build may use any of the program's symbols, so all are kept, and not just the exports";
+            (options.settings.notify)(&Notice::Warning(warning.into()));
         }
 
         let scratch = Scratch::new()?;
@@ -130,7 +146,7 @@ impl<'a> Project<'a> {
             }
         }
         let threads = if cost.runs_alone() { 1 } else { options.jobs };
-        let measured = in_parallel(threads, &compiled, |compiled| compiled.measure(&workers, &cost));
+        let measured = in_parallel(threads, &compiled, |compiled| compiled.measure(&workers, &cost, &options.exports));
         let mut taken = HashSet::new();
         let units = compiled
             .into_iter()
@@ -144,9 +160,9 @@ impl<'a> Project<'a> {
         let files = &earlier.filter(|recipe| recipe.cost == self.cost.name)?.files;
         let file =
             files.iter().find(|file| file.object == unit.object_name && file.target == unit.compiler.survey.triple)?;
-        let settings = &file.settings;
+        let settings = unit.compiler.admitted(&file.settings);
         let is_stock = settings.functions.is_empty() && settings.module.iter().all(stock::can_say);
-        let is_checked = settings.texts("try").next().is_none() || self.options.commands.run.is_some();
+        let is_checked = !settings.has_tried_passes() || self.options.commands.run.is_some();
         ((is_stock || !self.options.stock) && is_checked).then_some(file)
     }
 
@@ -229,27 +245,31 @@ impl<'a> Project<'a> {
         let mut files = Vec::new();
         for (index, (unit, object)) in self.units.iter().zip(self.objects(bests)).enumerate() {
             files::write(&folder.join(&unit.object_name), &object)?;
-            let file = &outcome.files[index];
+            let (file, identity) = (&outcome.files[index], &unit.compiler.survey.identity);
+            let settings: Settings = bests[index].as_ref().map(|best| best.settings.clone()).unwrap_or_default();
             files.push(FileRecipe {
                 object: unit.object_name.clone(),
                 sources: unit.records.clone(),
                 target: unit.compiler.survey.triple.clone(),
-                structure: structure_text(unit.compiler.survey.structure),
+                structure: structure_text(identity.structure),
+                code: Some(identity.code),
+                strings: settings.has_tried_passes().then_some(identity.strings),
                 baseline: number(file.baseline),
                 best: number(file.best),
                 evaluations: file.evaluations.saturating_add(earlier[index].map_or(0, |file| file.evaluations)),
-                settings: bests[index].as_ref().map(|best| best.settings.clone()).unwrap_or_default(),
+                settings,
             });
         }
         let Cost { llvm_version, name, level, .. } = &self.cost;
-        let whole_program_exports = self.units[0].compiler.exports.clone();
+        let whole = self.units[0].compiler.whole.as_ref();
         let recipe = Recipe {
             version: Recipe::VERSION,
             llvm: llvm_version.clone(),
             cost: name.clone(),
             plugin: Some(self.cost.plugin.clone()),
             level: *level,
-            whole_program_exports,
+            whole_program_exports: whole.map(|whole| whole.exports.clone()),
+            wrapped: whole.map(|whole| whole.wrapped.clone()).unwrap_or_default(),
             files,
         };
         recipe.write(&folder.join("recipe.json"))?;
@@ -281,6 +301,7 @@ fn describe(outcome: &mut Outcome, searches: &[&Search], bests: &[Option<Arc<Tri
             baseline: old.cost,
             best: new.cost,
             evaluations: search.evaluator.counts.evaluations,
+            restraint: unit.compiler.survey.restraint.as_ref().map(ToString::to_string),
             stock_commands: stock::commands(unit, settings),
             earnings: search.earnings.iter().filter(is_kept).cloned().collect(),
             sections: compared(&old.sections, &new.sections),
@@ -290,11 +311,11 @@ fn describe(outcome: &mut Outcome, searches: &[&Search], bests: &[Option<Arc<Tri
 }
 
 /// The build of a program that has only a run command.
-fn default_link(sources: &[Source], compiled: &[Compiled]) -> String {
-    let mut functions = compiled.iter().flat_map(|compiled| &compiled.compiler.survey.functions);
+fn default_link(sources: &[Source], compilers: &[Compiler]) -> String {
+    let mut functions = compilers.iter().flat_map(|compiler| &compiler.survey.functions);
     let is_cpp = |source: &Source| [".cc", ".cpp", ".cxx", ".C"].iter().any(|ending| source.input.ends_with(ending));
     let is_cpp = sources.iter().any(is_cpp) || functions.any(|function| function.name.starts_with("_Z"));
-    let (driver, target) = (if is_cpp { "$CXX" } else { "$CC" }, &compiled[0].compiler.survey.triple);
+    let (driver, target) = (if is_cpp { "$CXX" } else { "$CC" }, &compilers[0].survey.triple);
     let flags = text::shell_join(&sources[0].flags);
     format!("{driver} --target={target} -Qunused-arguments $OBJ {flags} -lm -o $OUT")
 }

@@ -1,12 +1,16 @@
 //! `recipe.json`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use irgym::{MAX_INPUT_BYTES, SavedPlugin};
 use irgym_process::files;
+use irgym_protocol::tune::{Identity, Visibility};
 use irgym_protocol::{Digest, Error, Level, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::choice::Choice;
+use crate::options::is_symbol;
 use crate::settings::Settings;
 use crate::source::Source;
 
@@ -25,6 +29,9 @@ pub struct Recipe {
     /// Present for a whole program: the symbols to keep, or none for all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub whole_program_exports: Option<Vec<String>>,
+    /// The symbols that a whole program's link has `--wrap` for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wrapped: Vec<String>,
     pub files: Vec<FileRecipe>,
 }
 
@@ -34,8 +41,14 @@ pub struct FileRecipe {
     pub object: String,
     pub sources: Vec<SourceRecord>,
     pub target: String,
-    /// A hash of the code after preprocessing, so that an edited header or define shows too.
+    /// A rough hash of the code after preprocessing, so that an edited header or define shows too.
     pub structure: String,
+    /// An exact one, of all but the string literals. `try:` passes are not applied without it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Digest>,
+    /// Of the string literals, which may hold the source's path. Only a file with `try:` passes needs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strings: Option<Digest>,
     pub baseline: serde_json::Number,
     pub best: serde_json::Number,
     /// Over all the runs that led to it.
@@ -78,16 +91,43 @@ impl Recipe {
         if recipe.level == Level::O0 || recipe.files.iter().any(|file| file.sources.is_empty()) {
             return Err(Error::input("it needs the level Oz or O3, and a source for each object"));
         }
-        if !recipe.whole_program_exports.iter().flatten().all(|name| crate::options::is_symbol(name)) {
+        if !recipe.whole_program_exports.iter().flatten().chain(&recipe.wrapped).all(|name| is_symbol(name)) {
             return Err(Error::input("one of its exports is not a symbol's name"));
         }
         recipe.files.iter().try_for_each(|file| file.settings.check())?;
         Ok(recipe)
     }
 
+    pub(crate) fn visibility(&self) -> Option<Visibility> {
+        self.whole_program_exports.clone().map(|exports| Visibility { exports, wrapped: self.wrapped.clone() })
+    }
+
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
         files::write(path, (serde_json::to_string_pretty(self).expect("a recipe is plain data") + "\n").as_bytes())
     }
+}
+
+impl FileRecipe {
+    /// Whether it was made for this code, as far as it has the hashes to tell.
+    pub(crate) fn seems_to_be_for(&self, identity: &Identity) -> bool {
+        structure_text(identity.structure) == self.structure && self.code.is_none_or(|code| code == identity.code)
+    }
+
+    pub(crate) fn is_surely_for(&self, identity: &Identity) -> bool {
+        (self.code, self.strings) == (Some(identity.code), Some(identity.strings))
+    }
+}
+
+/// The one note on the choices that a recipe has and that are not applied, if there are any.
+pub(crate) fn left_out_note<'a>(choices: impl IntoIterator<Item = &'a Choice>) -> Option<String> {
+    const SHOWN: usize = 3;
+    let named = |choice: &Choice| choice.cancels().unwrap_or_else(|| choice.clone()).to_string();
+    let names: Vec<_> = choices.into_iter().map(named).collect::<BTreeSet<_>>().into_iter().collect();
+    let mut list = names.chunks(SHOWN).next()?.join(", ");
+    if names.len() > SHOWN {
+        list += &format!(" and {} more", names.len() - SHOWN);
+    }
+    Some(format!("the recipe has choices that are retired or that could break this code, so they are left out: {list}"))
 }
 
 impl SourceRecord {

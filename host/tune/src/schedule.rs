@@ -87,7 +87,6 @@ impl<'a> Schedule<'a> {
         let warn = &self.options.settings.notify;
         self.for_each(&(0..self.files.len()).collect::<Vec<_>>(), |File { search, .. }, judge| {
             let unit = search.evaluator.unit;
-            search.is_exhausted = unit.compiler.survey.functions.is_empty();
             match search.start(judge) {
                 Err(error) if !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) => {
                     warn(&Notice::Warning(

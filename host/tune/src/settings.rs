@@ -47,6 +47,17 @@ impl Settings {
         })
     }
 
+    pub(crate) fn has_tried_passes(&self) -> bool {
+        self.texts("try").next().is_some()
+    }
+
+    pub(crate) fn keeping(&self, is_kept: impl Fn(&Choice) -> bool) -> Self {
+        let mut kept = self.clone();
+        kept.functions.values_mut().chain([&mut kept.module]).for_each(|choices| choices.retain(&is_kept));
+        kept.functions.retain(|_, choices| !choices.is_empty());
+        kept
+    }
+
     pub(crate) fn holds(&self, function: Option<&Name>, choice: &Choice) -> bool {
         let own = function.and_then(|name| self.functions.get(name)).map_or(&[][..], Vec::as_slice);
         let is_cancelled = || own.iter().any(|held| held.kind() == "not" && held.text() == &*choice.0);
@@ -123,11 +134,11 @@ mod tests {
 
     #[test]
     fn a_function_can_go_without_a_choice_of_its_module() {
-        let module = toggled(&Settings::default(), None, "regalloc:basic");
-        let without = toggled(&module, Some("f"), "regalloc:basic");
-        assert_eq!(without.functions["f"], [Choice::new("not:regalloc:basic")]);
-        assert_eq!(toggled(&without, Some("f"), "regalloc:basic"), module);
-        assert_eq!(toggled(&without, None, "regalloc:basic"), Settings::default());
+        let module = toggled(&Settings::default(), None, "llc-skip:machine-cp");
+        let without = toggled(&module, Some("f"), "llc-skip:machine-cp");
+        assert_eq!(without.functions["f"], [Choice::new("not:llc-skip:machine-cp")]);
+        assert_eq!(toggled(&without, Some("f"), "llc-skip:machine-cp"), module);
+        assert_eq!(toggled(&without, None, "llc-skip:machine-cp"), Settings::default());
     }
 
     #[test]

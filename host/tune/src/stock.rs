@@ -6,18 +6,14 @@ use crate::choice::Choice;
 use crate::settings::Settings;
 use crate::unit::Unit;
 
-/// These options are safe only under the checks that irgym's own back end adds.
-const GUARDED: [&str; 2] = ["-enable-ipra=1", "-arm-promote-constant=1"];
-
 pub(crate) fn can_say(choice: &Choice) -> bool {
     matches!(choice.kind(), "opt" | "llc" | "before" | "after" | "try" | "early" | "mid" | "late")
-        && !GUARDED.contains(&choice.text())
-        && !choice.text().contains("stable-gvn-sink")
 }
 
 pub(crate) fn commands(unit: &Unit, settings: &Settings) -> Option<Vec<String>> {
-    let ([source], None) = (&unit.sources[..], &unit.compiler.exports) else { return None };
-    if !settings.functions.is_empty() || !settings.module.iter().all(can_say) {
+    let ([source], None) = (&unit.sources[..], &unit.compiler.whole) else { return None };
+    let can_spare = settings.is_empty() || !unit.compiler.spares_code();
+    if !settings.functions.is_empty() || !settings.module.iter().all(can_say) || !can_spare {
         return None;
     }
     let (input, object) = (source.clang_input()?, &*unit.object_name);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use irgym::Program;
 use irgym_process::{Scratch, text};
-use irgym_protocol::tune::Linkage;
+use irgym_protocol::tune::{Linkage, Visibility};
 use irgym_protocol::{Commands, Error, Result};
 
 use crate::Options;
@@ -54,9 +54,12 @@ impl Loaded {
         Ok(Self { sources: sources.into(), program, object, elapsed: started.elapsed() })
     }
 
-    pub fn compile(&self, workers: &Workers, cost: &Cost, options: &Options) -> Result<Compiled> {
-        let exports = options.whole_program.then(|| options.exports.clone());
-        let compiler = Compiler::new(workers, self.program.clone(), cost.level, exports)?;
+    pub fn compiler(&self, workers: &Workers, cost: &Cost, options: &Options) -> Result<Compiler> {
+        let whole = options.whole_program.then(|| Visibility { exports: options.exports.clone(), wrapped: Vec::new() });
+        Compiler::new(workers, self.program.clone(), cost.level, whole)
+    }
+
+    pub fn compile(&self, compiler: Compiler, workers: &Workers, cost: &Cost, options: &Options) -> Result<Compiled> {
         let cannot = |error: Error| error.context(format_args!("cannot make the baseline of {}", self.program.name()));
         let needs_plain = self.object.is_none() || (cost.reads_module && compiler.survey.pipeline.is_some());
         let plain = needs_plain.then(|| compiler.compile(workers, &Settings::default())).transpose().map_err(cannot)?;
@@ -70,7 +73,8 @@ impl Loaded {
 }
 
 impl Compiled {
-    pub fn measure(&self, workers: &Workers, cost: &Cost) -> Result<(Measured, Linkage)> {
+    /// `exports` are the user's own.
+    pub fn measure(&self, workers: &Workers, cost: &Cost, exports: &[String]) -> Result<(Measured, Linkage)> {
         let Self { compiler, module, object, .. } = self;
         let measure = |object: &Bytes| {
             let measured = cost.measure(workers, &compiler.program, module.clone(), object.clone());
@@ -80,7 +84,7 @@ impl Compiled {
         };
         let baseline = measure(object)?;
         let mut linkage = baseline.linkage.clone();
-        if let Some(exports) = &compiler.exports {
+        if compiler.whole.is_some() {
             // LTO keeps inline functions and the entry point that a plain compile is free to drop.
             let plain = measure(&compiler.compile(workers, &Settings::default())?.object)?.linkage;
             linkage.undefined.extend(plain.undefined);
@@ -103,7 +107,7 @@ impl Compiled {
         let Self { sources, compiler, object, module } = self;
         let records = sources.iter().map(|source| SourceRecord::of(source, root)).collect::<Result<Vec<_>>>()?;
         let stem = Path::new(&records[0].path).file_stem().unwrap_or_default().to_string_lossy();
-        let stem = if compiler.exports.is_some() { "program" } else { &stem };
+        let stem = if compiler.whole.is_some() { "program" } else { &stem };
         let mut names = [format!("{stem}.o")].into_iter().chain((2..).map(|number| format!("{stem}-{number}.o")));
         let object_name = names.find(|name| taken.insert(name.clone())).expect("there is no end of names");
         Ok(Unit {

@@ -20,6 +20,7 @@ use crate::{link, watchdog};
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     defaults: Codegen,
+    recorded: Vec<String>,
     flags: Vec<String>,
     directory: PathBuf,
 }
@@ -38,7 +39,8 @@ impl Lowering {
             static KNOWN: RefCell<LruCache<Key, Rc<Lowering>>> = LruCache::new(const { NonZero::new(8).unwrap() }).into();
         }
         let (flags, directory) = (program.flags.clone(), program.directory.clone());
-        let key = Key { defaults: program.default_codegen.clone(), flags, directory };
+        let (defaults, recorded) = (program.default_codegen.clone(), program.recorded_flags.clone());
+        let key = Key { defaults, recorded, flags, directory };
         let lowering =
             KNOWN.with_borrow_mut(|known| known.try_get_or_insert(key.clone(), || Self::new(key)).cloned())?;
         if let Some(triple) = lowering.codegen.as_ref().map(Codegen::triple)
@@ -53,10 +55,20 @@ impl Lowering {
         Ok(lowering)
     }
 
-    fn new(key: Key) -> Result<Rc<Self>> {
+    fn new(mut key: Key) -> Result<Rc<Self>> {
         let only_preprocess =
             key.flags.iter().all(|flag| ["-D", "-U", "-I", "-std="].iter().any(|f| flag.starts_with(f)));
-        let mut codegen = if only_preprocess { Some(key.defaults.clone()) } else { ask_the_driver(&key)? };
+        let job = (!only_preprocess).then(|| ask_the_driver(&key)).transpose()?;
+        let triple = job.iter().flatten().skip_while(|word| *word != "-triple").nth(1);
+        // One target's features mean nothing to another.
+        if triple.is_some_and(|triple| !targets::same(triple, key.defaults.triple())) {
+            key.recorded.clear();
+        }
+        let codegen = match job {
+            Some(words) => words.get(1..).and_then(|words| Codegen::from_cc1(words).ok()),
+            None => Some(key.defaults.clone()),
+        };
+        let mut codegen = codegen.map(|codegen| codegen.as_recorded(&key.recorded));
         if let Some(codegen) = &mut codegen {
             let included = key.flags.iter().enumerate().filter_map(|(index, flag)| match flag.strip_prefix("-I")? {
                 "" => key.flags.get(index + 1).map(String::as_str),
@@ -143,7 +155,8 @@ impl Lowering {
     fn run_clang(&self, bitcode: &[u8], arguments: &[&str]) -> Result<(Vec<u8>, String)> {
         let scratch = Scratch::new()?;
         let (input, output) = (scratch.write("module.bc", bitcode)?, scratch.write("output", b"")?);
-        let arguments = [arguments, &["-o", &output, "-x", "ir", &input]].concat();
+        let recorded: Vec<_> = self.key.recorded.iter().flat_map(|word| ["-Xclang", word]).collect();
+        let arguments = [arguments, &recorded, &["-o", &output, "-x", "ir", &input]].concat();
         let finished = clang(&self.key, &arguments)?.temporaries_in(&scratch).run(watchdog::timeout())?;
         Ok((scratch.read("output", MAX_ARTIFACT_BYTES).unwrap_or_default(), finished.stdout.text()))
     }
@@ -162,10 +175,10 @@ fn clang(key: &Key, arguments: &[&str]) -> Result<Command> {
 }
 
 /// Has clang's driver turn the user's flags into those of `-cc1`, once for each set of flags. Nothing is compiled.
-fn ask_the_driver(key: &Key) -> Result<Option<Codegen>> {
+/// There are no words if it would run anything but one job.
+fn ask_the_driver(key: &Key) -> Result<Vec<String>> {
     let printed = clang(key, &["-###", "-o", "module.o", "-x", "ir", "-"])?.run(watchdog::timeout())?.stderr.text();
     let jobs: Vec<_> = printed.lines().filter(|line| line.starts_with(" \"")).collect();
-    let [job] = jobs[..] else { return Ok(None) };
-    let words = text::shell_split(job).ok_or_else(|| Error::system(format_args!("cannot read clang's job: {job}")))?;
-    Ok(Codegen::from_cc1(&words[1..]).ok())
+    let [job] = jobs[..] else { return Ok(Vec::new()) };
+    text::shell_split(job).ok_or_else(|| Error::system(format_args!("cannot read clang's job: {job}")))
 }

@@ -3,7 +3,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use irgym_llvm::{Codegen, Module, Optimiser, targets};
+use irgym_llvm::{Codegen, Module, Optimiser, recorded_flags, targets};
 use irgym_protocol::{Commands, ProgramData, Result};
 use lru::LruCache;
 
@@ -24,6 +24,8 @@ pub struct Program {
     pub commands: Commands,
     /// What clang would choose for the module's target, given no flags.
     pub default_codegen: Codegen,
+    /// Words for `clang -cc1`. A source has none, as its own flags say it all.
+    pub recorded_flags: Vec<String>,
     optnone_functions: usize,
     optimiser: OnceCell<Rc<Optimiser>>,
     lowering: OnceCell<Rc<Lowering>>,
@@ -39,11 +41,13 @@ impl Program {
             _ => None,
         };
         let triple = module.triple();
+        let is_ir = data.inputs.iter().any(|input| !is_source(&input.name));
         let program = Self {
             name: data.name.clone(),
             module_id: data.inputs.first().map_or(&data.name, |input| &input.name).clone(),
             start: given.cloned().unwrap_or_else(|| watchdog::in_llvm("its writer", || module.to_bitcode())).into(),
             default_codegen: Codegen::for_target(&target_of(&triple), &module),
+            recorded_flags: if is_ir { recorded_flags(&module, &data.flags) } else { Vec::new() },
             triple,
             flags: data.flags.clone(),
             directory: data.directory.clone(),
@@ -87,6 +91,10 @@ impl Program {
             ));
         }
     }
+}
+
+fn is_source(name: &str) -> bool {
+    [".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".i", ".ii"].iter().any(|ending| name.ends_with(ending))
 }
 
 fn target_of(triple: &str) -> String {

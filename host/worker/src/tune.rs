@@ -22,12 +22,17 @@ pub fn answer(session: &mut Session, state: StateId, request: Request, limits: L
             watchdog::in_llvm("the optimiser", || optimiser.run(&mut Module::link([&empty])?, &pipeline))?;
             Ok(Reply::Parsed)
         }
-        Request::Optimise { level, pipeline, plan } => {
+        Request::Optimise { level, pipeline, plan, whole, with_stand_ins } => {
             let optimiser = program.lowering()?.optimiser(level)?.ok_or_else(needs_clang)?;
             let machine = optimiser.machine().expect("clang always has a target");
             watchdog::in_llvm("the optimiser", || {
                 let mut module = Module::from_bitcode(&program.name, &program.start)?;
-                tune::optimise(machine, &mut module, &pipeline, &plan)?;
+                match &whole {
+                    Some(whole) => {
+                        tune::optimise_whole(machine, &mut module, &pipeline, &plan, (whole, with_stand_ins))?
+                    }
+                    None => tune::optimise(machine, &mut module, &pipeline, &plan)?,
+                }
                 Ok(Reply::Optimised(Arc::new(module.to_bitcode().into())))
             })
         }
@@ -48,6 +53,14 @@ pub fn answer(session: &mut Session, state: StateId, request: Request, limits: L
             let values = queries.iter().map(|query| session.plugins.observe(&state, query, limits));
             Ok(Reply::Measured { values: values.collect::<Result<_>>()?, linkage })
         }
+        Request::Linkage { object } => {
+            watchdog::in_llvm("its object reader", || tune::linkage(&object)).map(Reply::Linkage)
+        }
+        Request::Localise { object, names } => {
+            let object = watchdog::in_llvm("its object writer", || tune::localise(&object, &names))?;
+            Ok(Reply::Localised(Arc::new(object.into())))
+        }
+        Request::Image { image } => Ok(Reply::Image(watchdog::in_llvm("its object reader", || tune::image(&image)))),
     }
 }
 
@@ -64,7 +77,9 @@ fn survey(program: &Program, level: Level) -> Result<Survey> {
             llvm: targets::llvm_version(),
             triple,
             pipeline,
-            structure: tune::structure(&module),
+            identity: tune::identity(&module),
+            restraint: tune::restraint(&module),
+            needs: tune::needed_symbols(&module),
             functions: tune::functions(&module),
         })
     })

@@ -43,8 +43,6 @@ pub enum Part {
     MiddleEnd,
     /// Back-end choices for each function.
     BackEnd,
-    /// The calling conventions of local functions.
-    Conventions,
     Pruning,
 }
 
@@ -57,14 +55,13 @@ impl Part {
             Self::Inlining => "inlining",
             Self::MiddleEnd => "middle end, by function",
             Self::BackEnd => "back end, by function",
-            Self::Conventions => "local calling conventions",
             Self::Pruning => "pruning",
         }
     }
 
     /// What an evaluation costs, where one that reuses the optimised module costs 1.
     fn effort(self) -> f64 {
-        if matches!(self, Self::BackEnd | Self::Conventions) { 1.0 } else { 2.0 }
+        if self == Self::BackEnd { 1.0 } else { 2.0 }
     }
 }
 
@@ -98,16 +95,17 @@ impl<'a> Search<'a> {
     pub fn new(evaluator: Evaluator<'a>, options: &Options, resumed: Option<Settings>, seed: u64) -> Self {
         let (unit, cost) = (evaluator.unit, evaluator.cost);
         let mut catalog = Catalog::new(&unit.compiler.survey.triple, unit.compiler.level, options.stock);
-        let mut parts = vec![Part::Module];
+        let (compiler, mut parts) = (&unit.compiler, vec![Part::Module]);
         if !options.stock {
-            parts.extend([Part::Inlining, Part::MiddleEnd, Part::BackEnd]);
+            parts.push(Part::BackEnd);
+            parts.extend(
+                compiler.survey.restraint.is_none().then_some([Part::Inlining, Part::MiddleEnd]).iter().flatten(),
+            );
         }
-        if !cost.reads_object {
-            catalog.keep(|choice| choice.stage() != crate::choice::Stage::Back || choice.kind() == "late");
-        }
-        if catalog.entries.iter().any(|entry| entry.choice.kind() == "convention") {
-            parts.push(Part::Conventions);
-        }
+        let can_offer = !(options.stock && compiler.spares_code());
+        catalog.keep(|choice| can_offer && compiler.admits(choice) && (cost.reads_object || choice.runs_ir_passes()));
+        let is_exhausted =
+            compiler.survey.functions.iter().all(|function| function.is_special) || catalog.entries.is_empty();
         let whole = |module| (Part::Portfolio, Settings { module, ..Settings::default() });
         let mut starts: Vec<_> = resumed.iter().map(|settings| (Part::Resumed, settings.clone())).collect();
         starts.extend(
@@ -119,13 +117,14 @@ impl<'a> Search<'a> {
         if options.strategy == Strategy::Guided {
             starts.extend(catalog.portfolio.iter().cloned().map(whole));
         }
+        starts.iter_mut().for_each(|(_, start)| *start = compiler.admitted(start));
         Self {
             proposer: Proposer::new(catalog, &unit.compiler.survey.functions, cost.is_size, Rng::with_seed(seed)),
             current: None,
             credit: BTreeMap::new(),
             earnings: Vec::new(),
             idle_rounds: 0,
-            is_exhausted: false,
+            is_exhausted,
             is_pruned: false,
             strategy: options.strategy,
             rates: parts.into_iter().map(|part| (part, f64::INFINITY)).collect(),

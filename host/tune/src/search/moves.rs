@@ -114,7 +114,7 @@ impl<'a> Calls<'a> {
         let Some(index) = self.index(function) else { return vec![function.clone()] };
         match choice.kind() {
             "inline-call" | "keep-call" => self.footprint(trial, self.index(choice.text()).unwrap_or(index), [index]),
-            "inline" | "convention" => self.footprint(trial, index, self.callers[index].iter().copied()),
+            "inline" => self.footprint(trial, index, self.callers[index].iter().copied()),
             _ if !trial.prices.contains_key(function) => {
                 self.footprint(trial, index, self.callers[index].iter().copied())
             }

@@ -1,6 +1,6 @@
 //! What to try next: what won on other programs, what has won on this one, and what has not been tried yet.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
 use irgym_protocol::tune::Function;
@@ -20,13 +20,15 @@ pub(crate) struct Proposer<'a> {
     pub calls: Calls<'a>,
     pub random: Rng,
     functions: &'a [Function],
+    /// The functions that take no choice.
+    special: HashSet<&'a Name>,
     /// Whether the cost is the sum of the functions' prices, near enough.
     is_priced: bool,
     /// For each entry, how often it won and how often it was tried in this file.
     record: Vec<(f64, f64)>,
     /// For the module or a function, how often each entry was tried.
     tries: HashMap<Option<Name>, Vec<f64>>,
-    /// How often each inlining or convention edit was tried.
+    /// How often each inlining edit was tried.
     call_tries: HashMap<(Name, Choice), u32>,
     /// Winners that lost their place to a better move for the same function.
     retries: Vec<(Part, Move)>,
@@ -37,6 +39,7 @@ impl<'a> Proposer<'a> {
         Self {
             record: vec![(0.0, 0.0); catalog.entries.len()],
             calls: Calls::new(functions),
+            special: functions.iter().filter(|function| function.is_special).map(|function| &function.name).collect(),
             tries: HashMap::new(),
             call_tries: HashMap::new(),
             retries: Vec::new(),
@@ -50,8 +53,8 @@ impl<'a> Proposer<'a> {
     /// The moves of each of `width` compiles.
     pub fn probes(&mut self, part: Part, current: &Trial, width: usize) -> Vec<Vec<Move>> {
         let mut queue: Vec<_> = self.retries.extract_if(.., |(of, _)| *of == part).map(|(_, retry)| retry).collect();
-        if matches!(part, Part::Inlining | Part::Conventions) {
-            queue.extend(self.call_moves(part, current));
+        if part == Part::Inlining {
+            queue.extend(self.call_moves(current));
         }
         let mut probes = Vec::new();
         for _ in 0..width {
@@ -62,7 +65,7 @@ impl<'a> Proposer<'a> {
                 _ => {}
             }
             for edit in moves.iter().flat_map(|tried| &tried.edits) {
-                if let (Part::Inlining | Part::Conventions, Some(name)) = (part, &edit.function) {
+                if let (Part::Inlining, Some(name)) = (part, &edit.function) {
                     *self.call_tries.entry((name.clone(), edit.choice.clone())).or_default() += 1;
                 }
             }
@@ -85,22 +88,20 @@ impl<'a> Proposer<'a> {
     /// Whether each function has been tried both inlined and not.
     pub fn has_swept_inlining(&self, current: &Trial) -> bool {
         let is_tried = |(name, choice, _): (Name, Choice, f64)| self.call_tries.contains_key(&(name, choice));
-        self.call_edits(Part::Inlining, current)
-            .into_iter()
-            .filter(|edit| edit.1.kind() == "inline" && edit.2 >= 0.5)
-            .all(is_tried)
+        self.call_edits(current).into_iter().filter(|edit| edit.1.kind() == "inline" && edit.2 >= 0.5).all(is_tried)
     }
 
     fn add_function_moves(&mut self, moves: &mut Vec<Move>, part: Part, current: &Trial) {
         if !self.is_priced {
-            let names: Vec<_> = current.prices.iter().collect();
+            let names: Vec<_> = current.prices.iter().filter(|(name, _)| !self.special.contains(*name)).collect();
             let chosen =
                 pick(&mut self.random, names.iter().map(|(_, price)| price.bytes)).filter(|_| moves.is_empty());
             moves.extend(chosen.and_then(|index| self.mutation(Some(names[index].0), part, current)));
             return;
         }
         let retried: Vec<_> = moves.iter().flat_map(|tried| tried.footprint.clone()).collect();
-        for name in current.prices.keys().filter(|name| !retried.contains(name)) {
+        let is_open = |name: &&Name| !retried.contains(name) && !self.special.contains(*name);
+        for name in current.prices.keys().filter(is_open).collect::<Vec<_>>() {
             moves.extend(self.mutation(Some(name), part, current));
         }
     }
@@ -115,7 +116,6 @@ impl<'a> Proposer<'a> {
             .map(|index| {
                 let (entry, (wins, tried)) = (&entries[index], self.record[index]);
                 let suits = match part {
-                    _ if entry.choice.kind() == "convention" => false,
                     Part::Module => true,
                     _ => entry.for_function && (entry.choice.stage() == Stage::Middle) == (part == Part::MiddleEnd),
                 };
@@ -155,9 +155,9 @@ impl<'a> Proposer<'a> {
     }
 
     /// Edits of how calls are made, least tried and most promising first.
-    fn call_moves(&mut self, part: Part, current: &Trial) -> Vec<Move> {
+    fn call_moves(&mut self, current: &Trial) -> Vec<Move> {
         let mut ranked = Vec::new();
-        for (name, choice, promise) in self.call_edits(part, current) {
+        for (name, choice, promise) in self.call_edits(current) {
             let tries = self.call_tries.get(&(name.clone(), choice.clone())).copied().unwrap_or(0);
             ranked.push((promise * (0.5 + self.random.f64()) / f64::from(1 + 3 * tries).powi(2), name, choice));
         }
@@ -171,18 +171,12 @@ impl<'a> Proposer<'a> {
         ranked.into_iter().map(to_move).collect()
     }
 
-    fn call_edits(&self, part: Part, current: &Trial) -> Vec<(Name, Choice, f64)> {
+    fn call_edits(&self, current: &Trial) -> Vec<(Name, Choice, f64)> {
         let mut edits = Vec::new();
         for (index, callee) in self.functions.iter().enumerate() {
             let (name, callers) = (&callee.name, self.calls.callers(index));
             let bytes = current.prices.get(name).map(|price| price.bytes);
-            if callers.is_empty() {
-                continue;
-            }
-            if part == Part::Conventions {
-                let conventions = self.catalog.entries.iter().filter(|entry| entry.choice.kind() == "convention");
-                let conventions = conventions.filter(|_| callee.is_local && bytes.is_some());
-                edits.extend(conventions.map(|entry| (name.clone(), entry.choice.clone(), entry.worth)));
+            if callers.is_empty() || callee.is_special {
                 continue;
             }
             let calls_in =
