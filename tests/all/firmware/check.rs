@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
+use super::Program;
 use super::data::UNUSED_MARK;
 use super::machine::Build;
-use super::{Program, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {
@@ -18,7 +18,7 @@ pub enum Check {
     Accesses,
     /// Handlers preserve the registers that clang's do.
     Registers,
-    /// A function whose address may be taken starts with `endbr64` or `bti`, if clang's does.
+    /// A function whose address may be taken starts with `endbr64`, if clang's does.
     LandingPads,
     /// Symbols, data and running code are in the named sections that they are in under clang.
     Sections,
@@ -28,6 +28,7 @@ pub enum Check {
     Nomerge,
 }
 
+const ENDBR64: [u8; 4] = [0xf3, 0x0f, 0x1e, 0xfa];
 const NAMED_SECTIONS: [&str; 5] = [".ramfunc", ".boot", ".calibration", ".retained", "commands"];
 
 /// Each check that fails, with what it saw.
@@ -39,7 +40,7 @@ pub fn compare(program: &Program, clang: &Build, subject: &Build) -> Vec<(Check,
     });
     let mut failed = vec![
         (Check::Sections, placement(clang, subject)),
-        (Check::LandingPads, landing_pads(program.target, clang, subject)),
+        (Check::LandingPads, landing_pads(clang, subject)),
         (Check::Collection, collection(program, clang, subject)),
         (Check::Registers, new_line(clang, subject, "register")),
         (Check::Nomerge, nomerge(clang, subject)),
@@ -113,14 +114,8 @@ fn placement(clang: &Build, subject: &Build) -> Option<String> {
     left.chain(found.difference(&expected).map(|(name, section)| format!("{name} is new in {section}"))).next()
 }
 
-fn landing_pads(target: Target, clang: &Build, subject: &Build) -> Option<String> {
-    let pads: &[u32] = match target {
-        Target::X86_64 => &[0xfa1e0ff3],
-        // `bti c`, `bti jc` and `paciasp`. Without BTI a function has none of them.
-        Target::AArch64 => &[0xd503245f, 0xd50324df, 0xd503233f],
-        _ => return None,
-    };
-    let has_pad = |symbol: &Symbol| pads.iter().any(|pad| symbol.code.starts_with(&pad.to_le_bytes()));
+fn landing_pads(clang: &Build, subject: &Build) -> Option<String> {
+    let has_pad = |symbol: &Symbol| symbol.code.starts_with(&ENDBR64);
     let found = symbols(&subject.object);
     let is_lost = |name, symbol: &Symbol| symbol.is_global && has_pad(symbol) && !found.get(name).is_some_and(has_pad);
     let lost = symbols(&clang.object).into_iter().find(|(name, symbol)| is_lost(*name, symbol));

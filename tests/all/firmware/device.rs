@@ -58,6 +58,14 @@ impl Writer {
         format!("__atomic_store_n((u32 *)&{}.full, {}, __ATOMIC_{order});", register(flag), self.detail(1..3))
     }
 
+    /// Defines `digest`, a function that only reads a message.
+    pub fn digest_function(&mut self) {
+        let head = self.pick(&["u32", "__attribute__((noinline)) u32", "static __attribute__((noinline)) u32"]);
+        let body =
+            format!("return (message[0] ^ message[a & 3] << 3) + message[2] * {} - message[3];", self.constant());
+        self.define(head, "digest", "const u32 *message, u32 a", &body);
+    }
+
     /// Plain stores, which must be done before a release store.
     pub fn send(&mut self) -> Option<String> {
         let message = |writer: &mut Self| {
@@ -73,14 +81,18 @@ impl Writer {
         Some(format!("{start}\nif ({condition}) {{ {} }}", arms.join(" } else { ")))
     }
 
-    /// A plain load, which must be done between an acquire load and a release store, wherever its value is used.
+    /// Plain loads, which must be done between an acquire load and a release store, wherever their values are used.
     pub fn receive(&mut self) -> Option<String> {
         let (start, end, index) = (self.acquire("FULL"), self.release("TAKEN"), self.detail(0..4));
+        let read = match self.scope.is_leaf || self.one_in(2) {
+            true => format!("inbox[{index}]"),
+            false => format!("digest(inbox, {})", self.operand()),
+        };
         let usage = match self.number(0..3) {
             0 => format!("{} = {} + message;", self.global(), self.operand()),
             1 if !self.scope.is_leaf => "trace(message);".into(),
             _ => format!("{}.full = message;", self.port()),
         };
-        Some(format!("{{ {start} u32 message = inbox[{index}]; {end}\nif ({}) {usage} }}", self.condition()))
+        Some(format!("{{ {start} u32 message = {read}; {end}\nif ({}) {usage} }}", self.condition()))
     }
 }

@@ -61,6 +61,7 @@ impl Writer {
     fn unit(&mut self) {
         self.choose_weights();
         self.objects();
+        self.digest_function();
         let mut steps = Vec::new();
         if self.features.own_memory {
             steps.push(self.memory_routines());

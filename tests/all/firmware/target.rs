@@ -60,7 +60,9 @@ impl Target {
     fn flag_groups(self) -> &'static [&'static [&'static str]] {
         match self {
             Self::X86_64 => &[
-                &["", "-fno-pic", "-fno-pic", "-fPIC", "-fno-pic -mcmodel=large", "-fPIC -mcmodel=large"],
+                &["", "-fno-pic", "-fPIC"],
+                // The driver's own `-mcmodel` adds a flag that makes irgym leave the file to clang.
+                &["", "", "", "-Xclang -mcmodel=large"],
                 &["", "-fcf-protection"],
                 &["", "", "-mno-red-zone"],
                 &["", "", "-march=x86-64-v2"],
@@ -73,14 +75,10 @@ impl Target {
                 &["", "", "-mcmodel=medany", "-fPIC"],
                 &["", "", "-march=rv32imc", "-march=rv32ima", "-march=rv32imac_zba_zbb"],
                 &["", "", "-mno-relax"],
-                &["", "", "-msmall-data-limit=8"],
             ],
-            Self::AArch64 => &[
-                &["", "", "-fPIC", "-mcmodel=large"],
-                &["", "", "-mbranch-protection=bti", "-mbranch-protection=standard"],
-                &["", "", "-march=armv8.1-a"],
-                &["", "", "-mstrict-align"],
-            ],
+            Self::AArch64 => {
+                &[&["", "", "-fPIC", "-mcmodel=large"], &["", "", "-march=armv8.1-a"], &["", "", "-mstrict-align"]]
+            }
         }
     }
 

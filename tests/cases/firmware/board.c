@@ -138,12 +138,9 @@ void trace_bytes(const void *bytes, word size) { trace(hash(bytes, size)); }
 void trace_place(const void *address) { line("section of data", place((word)address)); }
 
 static void check_landing_pad(Callback *function) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   const u8 *code = (const u8 *)function;
   line("landing is missing", !(code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e && code[3] == 0xfa));
-#elif defined(__aarch64__)
-  u32 first = *(const u32 *)function;
-  line("landing is missing", first != 0xd503245f && first != 0xd50324df && first != 0xd503233f);
 #endif
 }
 

@@ -201,7 +201,7 @@ static word interpret(const Common *common, const u8 *at, const u8 *end, word di
       row->offset = code == 0x0d ? row->offset : read_leb(&at, 0);
     } else if (code == 0x2e) {
       pushed = read_leb(&at, 0);
-    } else if (code != 0 && code != 0x2d) { // The emulated AArch64 does not sign return addresses.
+    } else if (code != 0) {
       stop("an unwind instruction is unknown");
     }
   }
