@@ -45,13 +45,13 @@ pub fn scramble(folder: &Folder, recipe: &str, random: &mut fastrand::Rng) {
     for file in json["files"].as_array_mut().unwrap() {
         let choices = irgym_tune::searched_choices(file["target"].as_str().unwrap(), Level::Oz);
         let own = |choice: &&irgym_tune::Choice| !matches!(choice.kind(), "before" | "after");
-        let ours = ["registers", "layout", "frequencies", "rebase", "constants", "convention"];
+        let ours = ["registers", "layout", "frequencies", "rebase", "constants"];
         let mut draw = |is_module: bool| -> Vec<String> {
             let allowed = choices.iter().filter(|choice| is_module || own(choice));
             let mut drawn = Vec::new();
             for choice in allowed {
                 // irgym's own passes have no other users to find their faults, so they are drawn more often.
-                let is_ours = ours.contains(&choice.kind()) || choice.text() == "-enable-ipra=1";
+                let is_ours = ours.contains(&choice.kind());
                 if random.u32(..if is_ours { 3 } else { 40 }) == 0 {
                     drawn.push(choice.to_string().replace('*', &random.u32(1..1000).to_string()));
                 }

@@ -52,7 +52,8 @@ std::string whyDelicate(const Function &function, const HiddenUses &uses) {
     return "has a calling convention of its own";
   if (function.hasPrefixData() || function.hasPrologueData() || function.hasGC())
     return "has data among its code";
-  for (const Attribute attribute : function.getAttributes().getFnAttrs())
+  // Backwards, so that "interrupt" is named, and not the alignment that comes with it.
+  for (const Attribute attribute : reverse(function.getAttributes().getFnAttrs()))
     if (!isOrdinary(attribute) && !attribute.hasAttribute(Attribute::Naked) &&
         !attribute.hasAttribute(Attribute::OptimizeNone))
       return "has the attribute " + attribute.getAsString();

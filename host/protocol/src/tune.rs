@@ -88,6 +88,8 @@ pub struct Survey {
     pub triple: String,
     /// Clang's pipeline, or `None` if the flags need clang's own back end.
     pub pipeline: Option<String>,
+    /// Words for `clang -cc1` that give the ISA and ABI that IR records. A source has none.
+    pub recorded_flags: Vec<String>,
     pub identity: Identity,
     pub restraint: Option<Restraint>,
     /// The symbols that a whole program keeps whatever it exports.

@@ -53,7 +53,12 @@ pub(crate) fn safe_passes(passes: &str) -> String {
     irgym::Action::from(passes).to_string()
 }
 
-fn clang(arguments: &[&str], directory: &std::path::Path, scratch: &Scratch, timeout: Duration) -> Result<()> {
+pub(crate) fn clang(
+    arguments: &[&str],
+    directory: &std::path::Path,
+    scratch: &Scratch,
+    timeout: Duration,
+) -> Result<()> {
     let clang = tools::clang()?;
     let words = [&[&*clang], arguments, &["-w", "-Qunused-arguments", "-fno-crash-diagnostics"]].concat();
     Command::new("clang", &words).directory(directory).temporaries_in(scratch).run(timeout).map(drop)
@@ -93,6 +98,11 @@ impl Compiler {
     /// Whether some of the code takes no choice. Stock tools cannot leave it out.
     pub fn spares_code(&self) -> bool {
         self.survey.restraint.is_some() || self.survey.functions.iter().any(|function| function.is_special)
+    }
+
+    /// What clang must be told so as to lower IR for the ISA and ABI that it records.
+    pub fn recorded_flags(&self) -> Vec<&str> {
+        self.survey.recorded_flags.iter().flat_map(|word| ["-Xclang", word]).collect()
     }
 
     pub fn hides_symbols(&self) -> bool {
@@ -164,39 +174,5 @@ impl Compiler {
             Reply::Linkage(linkage) => Ok(linkage),
             _ => Err(unexpected()),
         }
-    }
-
-    /// What `clang -flto` and lld make of the modules, with the same symbols exported.
-    pub fn lto_object(&self, timeout: Duration) -> Result<Bytes> {
-        let (scratch, data) = (Scratch::new()?, self.program.data());
-        let target = format!("--target={}", self.survey.triple);
-        let flags: Vec<&str> =
-            [&target].into_iter().chain(&data.flags).map(String::as_str).chain(["-flto=full"]).collect();
-        let run = |arguments: &[&str]| clang(&[&flags[..], arguments].concat(), &data.directory, &scratch, timeout);
-        let mut link = vec!["-nostdlib".into(), "-fuse-ld=lld".into(), "-x".into(), "none".into()];
-        for (index, input) in data.inputs.iter().enumerate() {
-            let (module, object) =
-                (scratch.write(&format!("{index}.bc"), &input.bytes)?, scratch.word(&format!("{index}.o")));
-            run(&["-c", "-x", "ir", &module, "-o", &object])?;
-            link.push(object);
-        }
-        let (Visibility { exports, wrapped }, output) =
-            (self.whole.clone().unwrap_or_default(), scratch.word("program.o"));
-        if exports.is_empty() {
-            link.extend(["-r".into(), "-o".into(), output]);
-        } else {
-            // A relocatable link would keep every symbol, so this takes the object that LTO hands to a full one.
-            let options = exports.iter().chain(&self.survey.needs).map(|name| format!("--undefined={name}"));
-            let options = options.chain(wrapped.iter().map(|name| format!("--wrap={name}"))).chain([
-                format!("--lto-obj-path={output}"),
-                "--unresolved-symbols=ignore-all".into(),
-                "--noinhibit-exec".into(),
-            ]);
-            link.extend(
-                options.flat_map(|option| ["-Xlinker".into(), option]).chain(["-o".into(), scratch.word("linked")]),
-            );
-        }
-        run(&link.iter().map(String::as_str).collect::<Vec<_>>())?;
-        Ok(Arc::new(scratch.read("program.o", 4 * MAX_INPUT_BYTES)?.into()))
     }
 }

@@ -19,6 +19,7 @@ mod choice;
 mod compiler;
 mod cost;
 mod evaluator;
+mod lto;
 mod noise;
 mod options;
 mod outcome;

@@ -85,6 +85,11 @@ impl Lowering {
         self.codegen.as_ref()
     }
 
+    /// Those of the program's that apply under its flags.
+    pub fn recorded_flags(&self) -> &[String] {
+        &self.key.recorded
+    }
+
     /// What clang's own passes run under at this level, or `None` if only clang can honour the flags.
     pub fn optimiser(&self, level: Level) -> Result<Option<&Optimiser>> {
         let make = |codegen| watchdog::in_llvm("setting up the target", || Optimiser::like_clang(codegen, level));

@@ -77,6 +77,7 @@ fn survey(program: &Program, level: Level) -> Result<Survey> {
             llvm: targets::llvm_version(),
             triple,
             pipeline,
+            recorded_flags: lowering.recorded_flags().into(),
             identity: tune::identity(&module),
             restraint: tune::restraint(&module),
             needs: tune::needed_symbols(&module),

@@ -1,0 +1,1 @@
+#define ORDER __ATOMIC_RELAXED
