@@ -1,7 +1,7 @@
 //! Inline assembly, naked functions and assembly at file scope.
 
 use super::Target;
-use super::writer::Writer;
+use super::writer::{Callee, Writer};
 
 /// How one instruction set says the few things that programs need.
 struct Dialect {
@@ -18,7 +18,7 @@ struct Dialect {
     /// Registers that a callee must preserve, and that hold no frame or base pointer.
     saved: &'static [&'static str],
     leave: &'static str,
-    /// Hands a call on to `F`.
+    /// Hands a call on to `F`, and leaves no frame for an exception to meet.
     forward: &'static str,
 }
 
@@ -42,7 +42,7 @@ fn dialect(target: Target) -> Dialect {
             scratch: &["r1", "r2", "r3"],
             saved: &["r4", "r5"],
             leave: "mov r12, r0; bx lr",
-            forward: "push {r4, lr}; bl F; pop {r4, pc}",
+            forward: "ldr r2, =F; bx r2; .ltorg",
         },
         Target::Rv32 => Dialect {
             add: "add %0, %0, %1",
@@ -110,6 +110,6 @@ impl Writer {
         let forward = dialect(self.target).forward.replace('F', &inner);
         let start = format!(".pushsection .text; .p2align 2; .globl {name}; .type {name}, %function");
         self.line(format!("__asm__(\"{start}; {name}: {forward}; .popsection\");\nCallback {name};"));
-        self.callees.push(super::writer::Callee { name, ..callee });
+        self.callees.push(Callee { name, ..callee });
     }
 }

@@ -33,11 +33,7 @@ const NAMED_SECTIONS: [&str; 5] = [".ramfunc", ".boot", ".calibration", ".retain
 
 /// Each check that fails, with what it saw.
 pub fn compare(program: &Program, clang: &Build, subject: &Build) -> Vec<(Check, String)> {
-    let behaviour = first_difference(clang, subject, &["output", "access"]).map(|(expected, found)| {
-        let is_access =
-            !found.starts_with("output stops") && [expected, found].iter().any(|it| it.starts_with("access"));
-        (if is_access { Check::Accesses } else { Check::Output }, format!("`{found}` in place of `{expected}`"))
-    });
+    let behaviour = behaviour(clang, subject);
     let mut failed = vec![
         (Check::Sections, placement(clang, subject)),
         (Check::LandingPads, landing_pads(clang, subject)),
@@ -58,6 +54,15 @@ pub fn compare(program: &Program, clang: &Build, subject: &Build) -> Vec<(Check,
     failed.sort_by_key(|(check, _)| *check);
     failed.dedup_by_key(|(check, _)| *check);
     failed
+}
+
+/// The first difference in what two builds print or access. Any later one may only follow from it.
+pub fn behaviour(clang: &Build, subject: &Build) -> Option<(Check, String)> {
+    first_difference(clang, subject, &["output", "access"]).map(|(expected, found)| {
+        let is_access =
+            !found.starts_with("output stops") && [expected, found].iter().any(|it| it.starts_with("access"));
+        (if is_access { Check::Accesses } else { Check::Output }, format!("`{found}` in place of `{expected}`"))
+    })
 }
 
 fn lines<'a>(build: &'a Build, words: &[&str]) -> impl Iterator<Item = &'a str> {
@@ -117,7 +122,8 @@ fn placement(clang: &Build, subject: &Build) -> Option<String> {
 fn landing_pads(clang: &Build, subject: &Build) -> Option<String> {
     let has_pad = |symbol: &Symbol| symbol.code.starts_with(&ENDBR64);
     let found = symbols(&subject.object);
-    let is_lost = |name, symbol: &Symbol| symbol.is_global && has_pad(symbol) && !found.get(name).is_some_and(has_pad);
+    let is_lost =
+        |name, symbol: &Symbol| symbol.is_global && has_pad(symbol) && found.get(name).is_some_and(|it| !has_pad(it));
     let lost = symbols(&clang.object).into_iter().find(|(name, symbol)| is_lost(*name, symbol));
     lost.map(|(name, _)| format!("{name} has no landing pad"))
 }

@@ -62,6 +62,10 @@ impl Machine {
         Self { llvm: llvm.into(), folder, runtimes: Default::default() }
     }
 
+    pub fn llvm(&self) -> &Path {
+        &self.llvm
+    }
+
     fn runtime(&self, target: Target) -> &[PathBuf; 2] {
         let compile = |(extension, text): (&str, &str)| {
             let source = self.folder.path().join(format!("{target}.{extension}"));

@@ -120,7 +120,7 @@ impl Recipe {
     }
 
     /// Drops parts for as long as the rest still fails, until none can go alone.
-    pub(super) fn shrunk(mut self, mut fails: impl FnMut(&Self) -> bool) -> Self {
+    pub fn shrunk(mut self, mut fails: impl FnMut(&Self) -> bool) -> Self {
         let mut step = self.0.len().div_ceil(2);
         while step > 0 {
             let (before, mut end) = (self.0.len(), self.0.len());

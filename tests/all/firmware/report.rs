@@ -35,7 +35,7 @@ pub struct Report {
     /// Objects that have the very bytes of clang's, and so test nothing.
     pub identical: usize,
     pub refusals: Vec<Refusal>,
-    /// Seeds whose program clang itself cannot build or run to its end, with the reason. They test nothing either.
+    /// Seeds whose program goes wrong under stock clang, with the reason.
     pub unusable: Vec<(u64, String)>,
 }
 

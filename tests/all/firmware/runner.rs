@@ -1,6 +1,7 @@
 //! Takes programs through clang and a subject, and shrinks the recipes that make a difference.
 
 use std::fs;
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::Mutex;
 use std::thread;
@@ -8,7 +9,7 @@ use std::thread;
 use fastrand::Rng;
 use tempfile::TempDir;
 
-use super::check::compare;
+use super::check::{behaviour, compare};
 use super::machine::{Build, Machine, clang_object};
 use super::{Check, Difference, Program, Recipe, Refusal, Report, Subject, generate};
 
@@ -26,7 +27,7 @@ pub fn run(
     let seeds = Mutex::new(seeds.into_iter().collect::<Vec<_>>().into_iter());
     let next = || seeds.lock().unwrap().next();
     let work = || {
-        let report = |seed| match Trial::new(llvm, &machine, subject, seed) {
+        let report = |seed| match Trial::new(&machine, subject, seed) {
             Ok(trial) => trial.report(recipes),
             Err(why) => Report { unusable: vec![(seed, why)], ..Report::default() },
         };
@@ -34,7 +35,7 @@ pub fn run(
     };
     let mut reports: Vec<_> = thread::scope(|scope| {
         let workers: Vec<_> = (0..threads.max(1)).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().flat_map(|worker| worker.join().expect("no tool is missing")).collect()
+        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
     });
     reports.sort_by_key(|(seed, _)| *seed);
     let mut total = Report::default();
@@ -53,10 +54,10 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(llvm: &Path, machine: &'a Machine, subject: &'a dyn Subject, seed: u64) -> Result<Self, String> {
+    fn new(machine: &'a Machine, subject: &'a dyn Subject, seed: u64) -> Result<Self, String> {
         let (program, folder) = (generate(seed), TempDir::new().expect("a temporary folder can be made"));
         fs::write(folder.path().join(program.file), &program.text).expect("the folder is writable");
-        let object = clang_object(llvm, folder.path(), &program, &[])?;
+        let object = clang_object(machine.llvm(), folder.path(), &program, &[])?;
         let clang = machine.build(folder.path(), program.target, object)?;
         if !clang.log.contains("output ends") {
             return Err(clang.log.lines().rev().take(2).collect::<Vec<_>>().join(", after "));
@@ -80,8 +81,12 @@ impl<'a> Trial<'a> {
                 Ok(object) if object == self.clang.object => report.identical += 1,
                 Ok(object) => {
                     report.checked += 1;
-                    for (check, seen) in self.failures(object) {
-                        report.differences.push(self.difference(check, seen, &recipe, &report.differences));
+                    for (check, seen) in self.failures(object.clone()) {
+                        if matches!(check, Check::Output | Check::Accesses) && self.clang_is_outvoted(&object) {
+                            report.unusable = vec![(seed, format!("-O1 and the subject both give {seen}"))];
+                        } else {
+                            report.differences.push(self.difference(check, seen, &recipe, &report.differences));
+                        }
                     }
                 }
             }
@@ -97,6 +102,13 @@ impl<'a> Trial<'a> {
             Ok(build) => compare(&self.program, &self.clang, &build),
             Err(why) => vec![(Check::Link, why)],
         }
+    }
+
+    /// Clang has bugs too. Its `-O1` settles who is wrong, if it does what the subject's object does.
+    fn clang_is_outvoted(&self, object: &[u8]) -> bool {
+        let build = |object| self.machine.build(self.folder.path(), self.program.target, object);
+        let referee = clang_object(self.machine.llvm(), self.folder.path(), &self.program, &["-O1"]).and_then(build);
+        matches!((referee, build(object.into())), (Ok(referee), Ok(subject)) if behaviour(&referee, &subject).is_none())
     }
 
     fn difference(&self, check: Check, mut seen: String, recipe: &Recipe, earlier: &[Difference]) -> Difference {
