@@ -53,6 +53,18 @@ impl Writer {
         self.callees.extend(callees);
     }
 
+    /// Adds a function whose loop makes no call but `call`, so that its variables need survive no other.
+    /// `call` is an integer expression of `a` and `b` that does not escape.
+    pub fn driver(&mut self, call: &str) {
+        self.enter(&["a", "b", "sum"]);
+        self.scope.is_leaf = true;
+        self.scope.depth = 2;
+        let (name, work) = (self.name("drive"), self.block());
+        let head = "u32 sum = 1;\nfor (u32 left = 1 + (b & 3); left > 0; left--)";
+        self.define("u32", &name, "u32 a, u32 b", &format!("{head} {{\n{work}\nsum += {call};\n}}\nreturn sum + a;"));
+        self.callees.push(Callee { name, arity: 2, is_callback: true, cost: 16, escapes: false });
+    }
+
     /// Defines handlers for the instances of a peripheral, and gives their names.
     pub fn handlers(&mut self) -> Vec<String> {
         let begin = |writer: &mut Self| {
@@ -105,6 +117,7 @@ impl Writer {
         let body = format!("return {} + a;", self.expression());
         self.define("__attribute__((noinline)) u32", "wrapped", "u32 a, u32 b", &body);
         self.callees.push(Callee { name: "wrapped".into(), arity: 2, is_callback: false, cost: 1, escapes: false });
+        self.driver("wrapped(a, b)");
     }
 
     /// Defines `measure`, whose result is at most 2^16 larger in size than its argument.
@@ -118,6 +131,7 @@ impl Writer {
         );
         let head = self.pick(&["", "static ", "__attribute__((noinline)) ", "static __attribute__((noinline)) "]);
         self.define(&format!("{head}long double"), "measure", "long double value, u32 a", &body);
+        self.driver("(i32)(measure((i8)a, b) + measure((i8)b, a))");
     }
 
     /// Defines `format`, whose first argument has a letter for the type of each of the others.

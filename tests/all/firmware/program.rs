@@ -94,7 +94,9 @@ impl Writer {
 
     fn naked_functions(&mut self) {
         let count = self.number(1..3);
-        self.identical(count, Self::naked_function).iter().for_each(|name| self.offer(name));
+        let names = self.identical(count, Self::naked_function);
+        names.iter().for_each(|name| self.offer(name));
+        self.driver(&format!("{}(a, b)", names[0]));
     }
 
     /// Defines `firmware`, which runs the steps and every function a few times, and then prints every object.
