@@ -187,5 +187,7 @@ long double ROUTINE(dsub, subtf3)(long double a, long double b) { return real(wh
 long double ROUTINE(dmul, multf3)(long double a, long double b) { return real((u64)whole(a) * whole(b)); }
 long double ROUTINE(i2d, floatsitf)(i32 value) { return real(value); }
 long double ROUTINE(ui2d, floatunsitf)(u32 value) { return real(value); }
+long double ROUTINE(l2d, floatditf)(i64 value) { return real(value); }
+long double ROUTINE(ul2d, floatunditf)(u64 value) { return real(value); }
 i32 ROUTINE(d2iz, fixtfsi)(long double value) { return whole(value); }
 #endif
