@@ -61,7 +61,7 @@ impl Writer {
         self.define("u32", &name, "u32 a, u32 b", &format!("return {name}_table[a & 63] * {shared}[b % {length}];"));
     }
 
-    /// Entries that only the linker's `__start_` and `__stop_` symbols lead to. The result is a statement that reads them.
+    /// Entries that only `__start_` and `__stop_` symbols lead to. The result is a statement that reads them.
     pub fn linker_table(&mut self) -> String {
         for _ in 0..self.number(1..4) {
             let (name, value) = (self.name("command"), self.constant());

@@ -1,4 +1,4 @@
-//! Expressions. None has a side effect, so the order of evaluation cannot matter, and signed arithmetic cannot overflow.
+//! Expressions. None can overflow or has a side effect, so the order of evaluation cannot matter.
 
 use super::writer::Writer;
 

@@ -21,7 +21,8 @@ impl Writer {
             let step = format!("size >= {chunk}; size -= {chunk}, out += {chunk}, in += {chunk}");
             let chunks = format!("for (; {step}) __builtin_memcpy(out, in, {chunk});\n");
             let body = format!(
-                "u8 *out = (u8 *)to;\nconst u8 *in = (const u8 *)from;\n{}while (size-- > 0) *out++ = *in++;\nreturn to;",
+                "u8 *out = (u8 *)to;\nconst u8 *in = (const u8 *)from;\n\
+                 {}while (size-- > 0) *out++ = *in++;\nreturn to;",
                 if self.one_in(4) { "" } else { &chunks }
             );
             self.define(head, "memcpy", "void *to, const void *from, word size", &body);
