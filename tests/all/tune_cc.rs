@@ -155,6 +155,18 @@ fn one_function_can_have_pre_when_the_others_go_without() {
 }
 
 #[test]
+fn a_function_without_its_modules_option_has_the_analyses_that_it_needs() {
+    let (folder, option) = (Folder::new(), "llc:-tail-dup-placement=0");
+    let source = chosen_for_zlib(&folder, "inflate", json!([option]), json!({ "inflate": [format!("not:{option}")] }));
+    let compile = ["-DZ_SOLO", "-ffunction-sections", "-Oz", "-c", &source];
+    let code = || folder.llvm("llvm-objdump", &["-d", "-j", ".text.inflate", "inflate.o"]);
+    folder.llvm("clang", &compile);
+    let clangs = code();
+    let notes = cc(&folder, &compile).stderr;
+    assert!(!notes.contains("so clang compiles it") && code() == clangs, "{notes}");
+}
+
+#[test]
 fn trading_registers_spares_a_value_that_hoisting_spills_has_split() {
     let (folder, own) = (Folder::new(), json!({ "inflate_table": ["opt-skip:early-cse", "registers:380"] }));
     chosen_for_zlib(&folder, "inftrees", json!(["frequencies:622"]), own);

@@ -61,6 +61,13 @@ fn a_wrapped_function_is_still_called_through_its_wrapper() {
     let link = ["-fuse-ld=lld", "-Wl,--wrap=get"];
     assert_both_ways_print(&folder, &["main.c", "get.c"], &[&link[..], &["wrap.o"]].concat(), "41\n");
     assert_both_ways_print(&folder, &["main.c", "get.c", "wrap.c"], &link, "41\n");
+
+    // With every symbol kept, the baseline has to heed the wrap too.
+    let build = "$CC $OBJ wrap.o -fuse-ld=lld -Wl,--wrap=get -o $OUT";
+    let check = ["--build", build, "--run", "sh -c 'test $($BIN) = 41'"];
+    let words = ["tune", "main.c", "get.c", "-o", "all", "--whole-program", "--evaluations", "1"];
+    let ran = folder.irgym(&[&words[..], &check].concat());
+    assert!(ran.status == Some(0) && !ran.stderr.contains("warning"), "{}", ran.stderr);
 }
 
 #[test]
@@ -72,6 +79,14 @@ fn names_in_assembly_are_kept() {
     folder.write("rest.c", "int counter = 5; int target(void) { return 30; } int unused(void) { return 1; }");
     assert_both_ways_print(&folder, &["main.c", "rest.c"], &[], "35\n");
     assert!(!defined(&folder).contains(&"unused".into()));
+}
+
+#[test]
+fn a_library_function_that_the_optimiser_calls_is_kept() {
+    let folder = Folder::new();
+    folder.write("main.c", "int printf(const char *, ...); int main(void) { printf(\"hello\\n\"); }");
+    folder.write("uart.c", "long write(int, const void *, long); int puts(const char *s) { return write(1, s, 2); }");
+    assert_both_ways_print(&folder, &["main.c", "uart.c"], &[], "he");
 }
 
 #[test]

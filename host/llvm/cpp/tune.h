@@ -46,6 +46,7 @@ public:
   std::optional<unsigned> number(const llvm::Function &function, llvm::StringRef kind) const;
   bool hasAnywhere(llvm::StringRef kind, llvm::StringRef text) const;
   std::vector<llvm::StringRef> textsAnywhere(llvm::StringRef kind) const;
+  llvm::SmallVector<llvm::StringRef> textsEverywhere(llvm::StringRef kind) const;
 
 private:
   const std::vector<Choice> &choices(const llvm::Function *function) const;
@@ -64,9 +65,12 @@ public:
 
   // Fails on an option that this LLVM lacks, or a value that it refuses.
   llvm::Error check();
-  void enter(const llvm::Function *function);
+  void enter(const llvm::Function *function) { hold(plan.texts(function, kind)); }
+  // Only the options that no function goes without.
+  void enterShared() { hold(plan.textsEverywhere(kind)); }
 
 private:
+  void hold(llvm::SmallVector<llvm::StringRef> wanted);
   bool set(llvm::StringRef assignment);
   void restore();
 

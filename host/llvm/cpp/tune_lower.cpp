@@ -213,7 +213,8 @@ Error lower(Module &module, TargetMachine &target, const Plan &plan, SmallVector
   OptionSwitch options(plan, "llc");
   if (Error error = options.check())
     return error;
-  options.enter(nullptr);
+  // Some options decide which analyses are scheduled. A function without such an option would read one that is not.
+  options.enterShared();
   recordSwitchTables(module, footprints);
 
   raw_svector_ostream stream(object);

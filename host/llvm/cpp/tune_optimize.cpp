@@ -173,8 +173,10 @@ void decideInlining(Module &module, const Plan &plan) {
     }
 }
 
-// Inline assembly may count on the frame pointer's register being free.
-bool hasInlineAssembly(const Function &function) {
+// Inline assembly may count on the frame pointer's register being free, and `-ffixed-r7` sets it aside.
+bool mayOwnFrameRegister(const Function &function) {
+  if (function.getFnAttribute("target-features").getValueAsString().contains("+reserve-"))
+    return true;
   return any_of(instructions(function), [](const Instruction &instruction) {
     auto *call = dyn_cast<CallBase>(&instruction);
     return call && call->isInlineAsm();
@@ -184,7 +186,7 @@ bool hasInlineAssembly(const Function &function) {
 Error setAttribute(Function &function, StringRef text) {
   auto [name, value] = text.split('=');
   if ((name == "disable-tail-calls" && mayLoopByTailCalls(function)) ||
-      (name == "frame-pointer" && hasInlineAssembly(function)))
+      (name == "frame-pointer" && mayOwnFrameRegister(function)))
     return Error::success();
   if (text == "nooutline" || text == "no-jump-tables=true" || text == "disable-tail-calls=true" ||
       text == "frame-pointer=all")

@@ -83,6 +83,15 @@ std::vector<StringRef> Plan::textsAnywhere(StringRef kind) const {
   return texts;
 }
 
+SmallVector<StringRef> Plan::textsEverywhere(StringRef kind) const {
+  SmallVector<StringRef> shared = texts(nullptr, kind);
+  for (const auto &function : functions)
+    erase_if(shared, [&](StringRef text) {
+      return none_of(function.second, [&](Choice choice) { return choice.kind == kind && choice.text == text; });
+    });
+  return shared;
+}
+
 OptionSwitch::~OptionSwitch() { restore(); }
 
 Error OptionSwitch::check() {
@@ -95,8 +104,7 @@ Error OptionSwitch::check() {
   return Error::success();
 }
 
-void OptionSwitch::enter(const Function *function) {
-  auto wanted = plan.texts(function, kind);
+void OptionSwitch::hold(SmallVector<StringRef> wanted) {
   if (wanted == current)
     return;
   restore();

@@ -1,6 +1,7 @@
 #include "tune_whole.h"
 #include "tune_restraints.h"
 
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -17,12 +18,28 @@ bool isOffered(const GlobalValue &value) {
   return !value.isDeclarationForLinker() && !value.hasLocalLinkage() && !value.getName().starts_with("llvm.");
 }
 
-bool isNeeded(const GlobalValue &value, const HiddenUses &uses) {
-  const StringRef name = symbolOf(value);
-  // A linker script or `__start_` reaches a section's contents, and another object may override a weak symbol.
-  return value.hasSection() || value.isInterposable() || uses.isRuntimeRoutine(value) ||
-         uses.isNamedInAssembly(value) || name.starts_with("__wrap_");
-}
+class Needs {
+public:
+  explicit Needs(const Module &module)
+      : uses(module), library(module.getTargetTriple()), isHosted(any_of(module, [](const Function &function) {
+          return !function.isDeclaration() && !function.hasFnAttribute("no-builtins");
+        })) {}
+
+  bool include(const GlobalValue &value) const {
+    const StringRef name = symbolOf(value);
+    // The optimiser turns one library call into another, such as `printf` into `puts`.
+    if (LibFunc known = NotLibFunc; isHosted && value.getValueType()->isFunctionTy() && library.getLibFunc(name, known))
+      return true;
+    // A linker script or `__start_` reaches a section's contents, and another object may override a weak symbol.
+    return value.hasSection() || value.isInterposable() || uses.isRuntimeRoutine(value) ||
+           uses.isNamedInAssembly(value) || name.starts_with("__wrap_");
+  }
+
+private:
+  HiddenUses uses;
+  TargetLibraryInfoImpl library;
+  bool isHosted;
+};
 
 // A module may ask for `__real_x`, which is `x` once linked.
 StringSet<> wrappedSymbols(const Module &module, const Visibility &visibility) {
@@ -82,22 +99,22 @@ void define(Module &module, const StandIn &standIn, const Function *model) {
 } // namespace
 
 std::vector<std::string> neededSymbols(const Module &module) {
-  const HiddenUses uses(module);
+  const Needs needs(module);
   const StringSet<> wrapped = wrappedSymbols(module, {});
   std::vector<std::string> names;
   for (const GlobalValue &value : module.global_values())
-    if (isOffered(value) && (isNeeded(value, uses) || wrapped.contains(symbolOf(value))))
+    if (isOffered(value) && (needs.include(value) || wrapped.contains(symbolOf(value))))
       names.push_back(symbolOf(value).str());
   return names;
 }
 
 Error optimizeAsWhole(Module &module, const Visibility &visibility, function_ref<Error()> optimize) {
-  const HiddenUses uses(module);
+  const Needs needs(module);
   const StringSet<> wrapped = wrappedSymbols(module, visibility);
   auto stays = [&](const GlobalValue &value) {
     const StringRef name = symbolOf(value);
     return visibility.exports.empty() || visibility.exports.contains(name) || wrapped.contains(name) ||
-           isNeeded(value, uses);
+           needs.include(value);
   };
 
   std::vector<StandIn> standIns{{UnusedStandIn.str()}};

@@ -6,7 +6,6 @@ use std::time::Duration;
 use irgym::MAX_INPUT_BYTES;
 use irgym_process::Scratch;
 use irgym_protocol::Result;
-use irgym_protocol::tune::Visibility;
 
 use crate::compiler::{Compiler, clang};
 use crate::workers::Bytes;
@@ -26,27 +25,32 @@ impl Compiler {
             link.push(object);
         }
         let (mut options, output) = (self.linker_options(), scratch.word("program.o"));
-        if self.hides_symbols() {
-            // A relocatable link would keep every symbol, so this takes the object that LTO hands to a full one.
+        link.extend((!self.hides_symbols()).then(|| "-r".into()));
+        if self.hides_symbols() || self.wrapped().next().is_some() {
+            // A relocatable link keeps every symbol, and any link applies `--wrap`, which the user's would apply again.
+            // So this takes the object that LTO hands to the link.
             options.push(format!("--lto-obj-path={output}"));
             link.extend(["-o".into(), scratch.word("linked")]);
         } else {
-            link.extend(["-r".into(), "-o".into(), output]);
+            link.extend(["-o".into(), output]);
         }
         link.extend(options.into_iter().flat_map(|option| ["-Xlinker".into(), option]));
         run(&link.iter().map(String::as_str).collect::<Vec<_>>())?;
         Ok(Arc::new(scratch.read("program.o", 4 * MAX_INPUT_BYTES)?.into()))
     }
 
+    fn wrapped(&self) -> impl Iterator<Item = &str> {
+        let given = self.whole.iter().flat_map(|whole| &whole.wrapped).map(String::as_str);
+        given.chain(self.survey.needs.iter().filter_map(|name| name.strip_prefix("__wrap_")))
+    }
+
     fn linker_options(&self) -> Vec<String> {
         let recorded = &self.survey.recorded_flags;
         let cpu = recorded.iter().skip_while(|word| *word != "-target-cpu").nth(1);
         let mut options: Vec<_> = cpu.map(|cpu| format!("-plugin-opt=mcpu={cpu}")).into_iter().collect();
-        let Some(Visibility { exports, wrapped }) = self.whole.as_ref().filter(|_| self.hides_symbols()) else {
-            return options;
-        };
-        options.extend(exports.iter().chain(&self.survey.needs).map(|name| format!("--undefined={name}")));
-        options.extend(wrapped.iter().map(|name| format!("--wrap={name}")));
+        options.extend(self.wrapped().map(|name| format!("--wrap={name}")));
+        let Some(whole) = self.whole.as_ref().filter(|_| self.hides_symbols()) else { return options };
+        options.extend(whole.exports.iter().chain(&self.survey.needs).map(|name| format!("--undefined={name}")));
         options.extend(["--unresolved-symbols=ignore-all".into(), "--noinhibit-exec".into()]);
         // In a full link, lld goes by the kind of image and not by what the modules ask for.
         let is_pic = |word: &String| ["pic", "-fpic", "-fPIC", "-fpie", "-fPIE"].contains(&word.as_str());

@@ -104,8 +104,3 @@ loop:
   store volatile i32 3, ptr %at3
   br label %loop
 }
-
-define void @has_an_unknown_attribute(ptr %base, i32 %value) optsize "made-up" {
-  call void @body(ptr %base, i32 %value)
-  ret void
-}

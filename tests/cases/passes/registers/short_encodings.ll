@@ -79,6 +79,11 @@ define void @in_a_section(ptr %port) optsize nounwind section ".text.in_a_sectio
   ret void
 }
 
+define void @has_an_unknown_attribute(ptr %port) optsize nounwind "made-up" {
+  call void @body(ptr %port)
+  ret void
+}
+
 define void @unoptimised(ptr %port) noinline optnone nounwind {
   call void @body(ptr %port)
   ret void
