@@ -9,7 +9,7 @@ IRGYM := target/release/irgym
 VENV := .venv/.installed
 PYTHON_BENCHES := $(filter $(if $(ONLY),$(ONLY:%=python/benches/%.py),%),$(wildcard python/benches/[!_]*.py))
 
-.PHONY: demo build test test-cluster bench soak wheel reference executables test-tools lint-rust lint-python
+.PHONY: demo build test test-cluster bench soak wheel reference executables test-tools lint-rust lint-c lint-python
 .NOTPARALLEL:
 
 demo: executables
@@ -19,7 +19,7 @@ demo: executables
 
 build: executables $(VENV)
 
-test: test-tools lint-rust build lint-python
+test: test-tools lint-rust lint-c build lint-python
 	$(CARGO) test $(EVERYTHING)
 	$(WITH_TOOLS) .venv/bin/pytest
 
@@ -62,6 +62,14 @@ lint-rust:
 	$(CARGO) clippy $(EVERYTHING) --all-targets -- -D warnings
 	scripts/toolchain wasm c++ -- cargo-clippy clippy $(EVERYTHING) --manifest-path plugins/Cargo.toml \
 		--target wasm32-unknown-unknown --target-dir target/plugin-lints -- -D warnings
+
+# .clang-format-ignore lists the files that both tools leave alone. Each folder's flags are in compile_flags.txt.
+C_FILES = $(shell find benches examples host plugins tests -name target -prune -o -regex '.*\.\(c\|cpp\|h\)' -print | \
+	grep -vxFf .clang-format-ignore)
+lint-c: test-tools
+	clang-format-22 --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P2 -n1 clang-tidy-22 --quiet \
+		--extra-arg=-isystem$$(scripts/toolchain llvm)/include
 
 lint-python: $(VENV)
 	.venv/bin/ruff format --check

@@ -3,6 +3,9 @@
 //! Arguments name the topics to run. With none, all run.
 
 mod audit;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../../tests/all/firmware/mod.rs"]
+mod firmware;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/all/harness.rs"]
 mod harness;
@@ -13,6 +16,7 @@ mod soak;
 mod spaces;
 mod split;
 mod tune;
+mod tune_firmware;
 mod tune_programs;
 #[path = "../../tests/all/tune_targets.rs"]
 mod tune_targets;
@@ -33,7 +37,7 @@ const TOPICS: &[(&str, fn())] = &[
 ];
 
 /// These take many minutes, and run only when named.
-const LONG_RUNS: &[(&str, fn())] = &[("audit", audit::run), ("soak", soak::run)];
+const LONG_RUNS: &[(&str, fn())] = &[("audit", audit::run), ("soak", soak::run), ("tune-firmware", tune_firmware::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

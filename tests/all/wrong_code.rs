@@ -130,6 +130,16 @@ fn an_interrupt_handler_restores_the_scratch_register_of_a_tail_call() {
 }
 
 #[test]
+fn a_tail_call_to_outlined_code_overwrites_nothing_that_it_reads() {
+    let (folder, flags) = (project("outliner_tail_call_t1"), [RV32, &["-mno-relax"]].concat());
+    let forced = for_function("relay", &["inline:always"]);
+    for object in objects(&folder, "relay.c", &flags, &[forced]) {
+        folder.llvm("clang", &[&flags[..], &["-Oz", "-c", "main.c"]].concat());
+        assert_eq!(MACHINES[2].run(&folder, &["main.o", &object], 20).0, Some(0), "{object}");
+    }
+}
+
+#[test]
 fn nomerge_calls_stay_apart() {
     for flags in [THUMB, RV32] {
         let folder = project("nomerge_calls_merged");

@@ -37,6 +37,7 @@ public:
   // The module's special functions get none of the choices.
   Plan(llvm::StringRef words, const llvm::Module &code);
 
+  // The back end's plan is empty only where the object is to be clang's own.
   bool isEmpty() const { return module.empty() && functions.empty(); }
 
   // The texts of the choices of `kind` that hold for `function`, or for the module if that is null.
@@ -116,6 +117,10 @@ void describeImage(llvm::StringRef image, llvm::raw_ostream &description);
 
 // Writes all that decides what the module does. String literals go apart, as they may hold the source's path.
 void describeCode(const llvm::Module &module, llvm::raw_ostream &code, llvm::raw_ostream &strings);
+
+// Each writes the first fault that it finds to `complaint`. The second must follow the outliner.
+llvm::Pass *createVerifierPass(std::string &complaint);
+llvm::Pass *createRiscvTailCallAuditPass(std::string &complaint);
 
 // Trades allocated registers for ones with shorter encodings, in functions with a `registers` choice.
 llvm::Pass *createRecolorPass(const Plan &plan);

@@ -96,23 +96,6 @@ struct RecordHash : Onlooker {
   Footprints &footprints;
 };
 
-// LLVM's machine verifier, whose findings fail the compile and not the process.
-struct Verify : Onlooker {
-  static inline char ID;
-  explicit Verify(std::string &complaint) : Onlooker(ID), complaint(complaint) {}
-
-  bool runOnMachineFunction(MachineFunction &function) override {
-    std::string report;
-    raw_string_ostream stream(report);
-    if (complaint.empty() && !function.verify(this, nullptr, &stream, /*AbortOnError=*/false)) {
-      StringRef fault = StringRef(report).split("*** Bad machine code: ").second.split(" ***").first;
-      complaint = ("LLVM's machine verifier refuses " + function.getName() + ": " + fault).str();
-    }
-    return false;
-  }
-  std::string &complaint;
-};
-
 // Lookup tables that the optimiser made of a function's switches.
 void recordSwitchTables(const Module &module, Footprints &footprints) {
   for (const GlobalVariable &table : module.globals())
@@ -128,8 +111,8 @@ void recordSwitchTables(const Module &module, Footprints &footprints) {
 // Receives the target's passes one by one, which is the only way to put others between them.
 class Pipeline : public legacy::PassManager, public OptPassGate {
 public:
-  Pipeline(const Plan &plan, OptionSwitch &options, Footprints &footprints)
-      : plan(plan), options(options), footprints(footprints) {}
+  Pipeline(const Triple &triple, const Plan &plan, OptionSwitch &options, Footprints &footprints)
+      : triple(triple), plan(plan), options(options), footprints(footprints) {}
 
   void add(Pass *pass) override {
     const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
@@ -154,8 +137,11 @@ public:
       PassManager::add(createRecolorPass(plan));
     if (name == "machine-outliner")
       notify([this](Function &) { options.enter(nullptr); });
-    if (title == "Free MachineFunction")
+    if (title == "Free MachineFunction") {
       PassManager::add(new RecordFootprint(footprints));
+      if (triple.isRISCV() && !plan.isEmpty())
+        PassManager::add(createRiscvTailCallAuditPass(complaint));
+    }
 
     PassManager::add(pass);
 
@@ -186,18 +172,19 @@ public:
     return !plan.has(current, "llc-skip", name) || (name == "codegenprepare" && mayLoopByTailCalls(*current));
   }
 
-  // The machine verifier's first.
+  // The first fault that an audit found.
   std::string complaint;
 
 private:
   // Once where registers have been given out, and once where the last of irgym's own passes has run.
   void verify() {
     if (!plan.isEmpty())
-      PassManager::add(new Verify(complaint));
+      PassManager::add(createVerifierPass(complaint));
   }
 
   void notify(std::function<void(Function &)> action) { PassManager::add(new Notify(std::move(action))); }
 
+  const Triple &triple;
   const Plan &plan;
   OptionSwitch &options;
   Footprints &footprints;
@@ -218,9 +205,9 @@ Error lower(Module &module, TargetMachine &target, const Plan &plan, SmallVector
   recordSwitchTables(module, footprints);
 
   raw_svector_ostream stream(object);
-  Pipeline pipeline(plan, options, footprints);
-  pipeline.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
   const Triple &triple = target.getTargetTriple();
+  Pipeline pipeline(triple, plan, options, footprints);
+  pipeline.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
   const TargetOptions &asked = target.Options;
   pipeline.add(new TargetLibraryInfoWrapperPass(triple));
   pipeline.add(new RuntimeLibraryInfoWrapper(triple, asked.ExceptionModel, asked.FloatABIType, asked.EABIVersion,

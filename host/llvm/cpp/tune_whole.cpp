@@ -139,7 +139,6 @@ Error optimizeAsWhole(Module &module, const Visibility &visibility, function_ref
   for (const std::string &name : weakened)
     if (GlobalValue *value = module.getNamedValue(name))
       value->setLinkage(GlobalValue::ExternalLinkage);
-  forbidOutlining(module);
   if (visibility.hasStandIns) {
     const auto model = find_if(module, [](const Function &function) { return !function.isDeclaration(); });
     const Function *example = model == module.end() ? nullptr : &*model;

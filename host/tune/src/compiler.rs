@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use irgym::{MAX_INPUT_BYTES, Program, ProgramSpec};
 use irgym_process::{Command, Scratch, tools};
-use irgym_protocol::tune::{Extent, Linkage, Lowered, Reply, Request, Survey, Visibility};
+use irgym_protocol::tune::{Extent, Linkage, Lowered, Plan, Reply, Request, Survey, Visibility};
 use irgym_protocol::{Error, Level, Result};
 
 use crate::choice::{Choice, Stage};
@@ -141,8 +141,15 @@ impl Compiler {
         }
     }
 
+    /// The back end guards and audits the code unless its plan is empty, so it is empty only for clang's own compile.
+    pub fn back_plan(&self, settings: &Settings) -> Plan {
+        let mut plan = settings.plan(Stage::Back);
+        plan.extend((!settings.is_empty() || self.whole.is_some()).then(|| ("".into(), "guards:on".into())));
+        plan
+    }
+
     pub fn lower(&self, workers: &Workers, module: Bytes, settings: &Settings, keep_module: bool) -> Result<Lowered> {
-        let request = Request::Lower { level: self.level, module, plan: settings.plan(Stage::Back), keep_module };
+        let request = Request::Lower { level: self.level, module, plan: self.back_plan(settings), keep_module };
         match workers.call(&self.program, &request)? {
             Reply::Lowered(lowered) => Ok(lowered),
             _ => Err(unexpected()),

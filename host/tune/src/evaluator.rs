@@ -165,7 +165,7 @@ impl<'a> Evaluator<'a> {
         let (digest, module) = self.optimised.get(&middle, || {
             self.unit.compiler.optimise(self.workers, settings).map(|module| (Digest::of(&module), module))
         })?;
-        let back = (digest, settings.plan(Stage::Back));
+        let back = (digest, self.unit.compiler.back_plan(settings));
         self.lowered.get(&back, || self.unit.compiler.lower(self.workers, module, settings, self.cost.reads_module))
     }
 

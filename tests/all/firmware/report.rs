@@ -20,7 +20,6 @@ pub struct Difference {
 pub struct Refusal {
     pub seed: u64,
     pub why: String,
-    pub recipe: Recipe,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,7 +59,7 @@ impl fmt::Display for Report {
             writeln!(f, "seed {seed} fails under clang itself: {why}")?;
         }
         let mut reasons = BTreeMap::<_, Vec<_>>::new();
-        for Refusal { seed, why, .. } in &self.refusals {
+        for Refusal { seed, why } in &self.refusals {
             reasons.entry(why.lines().next().unwrap_or_default()).or_default().push(seed);
         }
         for (why, seeds) in reasons {

@@ -77,7 +77,7 @@ impl<'a> Trial<'a> {
         let mut report = Report { programs, delicate: program.is_delicate.into(), ..Report::default() };
         for (recipe, object) in recipes.into_iter().zip(objects) {
             match object {
-                Err(why) => report.refusals.push(Refusal { seed, why, recipe }),
+                Err(why) => report.refusals.push(Refusal { seed, why }),
                 Ok(object) if object == self.clang.object => report.identical += 1,
                 Ok(object) => {
                     report.checked += 1;

@@ -241,7 +241,7 @@ static void step(Context *frame) {
 
 __attribute__((noinline)) void _Unwind_Resume(void) {
   static Context frame;
-  setjmp(&frame);
+  setjmp(&frame); // NOLINT(bugprone-unused-return-value): it only records the registers.
   for (;;)
     step(&frame);
 }
