@@ -141,6 +141,7 @@ fn the_summary_says_what_limits_a_files_choices() {
         ("void *memset(void *p, int c, unsigned n) { return p; }", back_end, "memset is a routine"),
         ("static int v; int f(void) { __asm__(\"ldr r0, =v\" ::: \"r0\"); return v++; }", back_end, "v is named in"),
         ("__attribute__((section(\".cal\"))) const int k[2] = {1}; int f(int i) { return k[i]; }", back_end, "k is in"),
+        ("#pragma clang section data=\".fast\"\nstatic int n = 1; int f(void) { return n++; }", back_end, "n is in"),
         ("static void *memcpy(void *p) { return p; } void *f(void *p) { return memcpy(p); }", none, "memcpy is static"),
     ];
     for (source, extent, reason) in cases {

@@ -103,6 +103,11 @@ bool HiddenUses::isRuntimeRoutine(const GlobalValue &value) const {
 
 bool HiddenUses::isNamedInAssembly(const GlobalValue &value) const { return assemblyWords.contains(symbolOf(value)); }
 
+bool isInNamedSection(const GlobalValue &value) {
+  const auto *variable = dyn_cast<GlobalVariable>(&value);
+  return value.hasSection() || (variable && variable->hasImplicitSection());
+}
+
 std::string whySpecial(const Function &function, const HiddenUses &uses) {
   return isSealed(function) ? "is not to be optimised" : whyDelicate(function, uses);
 }
@@ -153,9 +158,10 @@ Restraint restraintOf(const Module &module) {
 
   // Whether its value is read or folded into the code must not depend on a choice: it may be patched in the image.
   for (const GlobalVariable &variable : module.globals())
-    if (variable.hasSection() && variable.hasInitializer() && (variable.hasLocalLinkage() || variable.isConstant()) &&
-        variable.getSection() != "llvm.metadata" && isUsedByCode(variable))
-      return restrain(Restraint::MiddleEnd, variable, "is in the section " + variable.getSection());
+    if (isInNamedSection(variable) && variable.hasInitializer() &&
+        (variable.hasLocalLinkage() || variable.isConstant()) && variable.getSection() != "llvm.metadata" &&
+        isUsedByCode(variable))
+      return restrain(Restraint::MiddleEnd, variable, "is in a named section");
   return {};
 }
 

@@ -29,6 +29,9 @@ private:
   llvm::StringSet<> assemblyWords;
 };
 
+// By an attribute, or by `#pragma clang section`.
+bool isInNamedSection(const llvm::GlobalValue &value);
+
 // Why a function takes no choice, as words that follow its name. They are empty for an ordinary function.
 std::string whySpecial(const llvm::Function &function, const HiddenUses &uses);
 

@@ -31,7 +31,7 @@ public:
     if (LibFunc known = NotLibFunc; isHosted && value.getValueType()->isFunctionTy() && library.getLibFunc(name, known))
       return true;
     // A linker script or `__start_` reaches a section's contents, and another object may override a weak symbol.
-    return value.hasSection() || value.isInterposable() || uses.isRuntimeRoutine(value) ||
+    return isInNamedSection(value) || value.isInterposable() || uses.isRuntimeRoutine(value) ||
            uses.isNamedInAssembly(value) || name.starts_with("__wrap_");
   }
 
