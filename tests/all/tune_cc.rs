@@ -21,7 +21,7 @@ fn cc(folder: &Folder, arguments: &[&str]) -> Ran {
     folder.irgym(&[&["cc", "--recipe", "out/recipe.json"], arguments].concat())
 }
 
-fn output_of(folder: &Folder, program: &str) -> String {
+pub fn output_of(folder: &Folder, program: &str) -> String {
     Ran::of(&mut folder.command(&folder.path(program), &[])).ok()
 }
 

@@ -2,14 +2,11 @@
 
 use serde_json::Value as Json;
 
-use crate::harness::{Folder, Ran, assert_says};
+use crate::harness::{Folder, assert_says};
 use crate::tune::tune;
+use crate::tune_cc::output_of;
 
 const SEARCH: [&str; 7] = ["--whole-program", "--export", "main", "--fresh", "--evaluations", "4", "--no-prune"];
-
-fn output_of(folder: &Folder, program: &str) -> String {
-    Ran::of(&mut folder.command(&folder.path(program), &[])).ok()
-}
 
 fn defined(folder: &Folder) -> Vec<String> {
     folder.llvm("llvm-nm", &["-gj", "--defined-only", "out/program.o"]).lines().map(String::from).collect()
