@@ -1,0 +1,1 @@
+//! The one reader of compiler commands.
