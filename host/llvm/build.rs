@@ -1,5 +1,6 @@
-//! Compiles the C++ shims against the LLVM that llvm-sys found.
+//! Compiles the C++ shims against the LLVM that llvm-sys found, and declares them to Rust.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
@@ -19,15 +20,43 @@ fn main() {
     // For the executables' rpath.
     println!("cargo:libdir={}", ask("--libdir"));
 
-    let entries = std::fs::read_dir("cpp").expect("cpp/ is in the package").flatten();
-    let mut sources: Vec<_> =
-        entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|e| e == "cpp")).collect();
+    write_bindings(&ask("--libdir"), &ask("--bindir"));
+
+    let mut sources = sources_in(Path::new("cpp"));
     sources.sort();
 
     let mut build = cc::Build::new();
-    build.cpp(true).files(sources).define("NDEBUG", None).flag("-isystem").flag(ask("--includedir"));
+    build.cpp(true).files(sources).include("cpp").define("NDEBUG", None).flag("-isystem").flag(ask("--includedir"));
     for flag in ask("--cxxflags").split_whitespace().filter(|flag| flag.starts_with('-') && !flag.starts_with("-I")) {
         build.flag(flag);
     }
     build.compile("irgym_shims");
+}
+
+fn sources_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).expect("cpp/ is in the package").flatten().map(|entry| entry.path());
+    let files = paths.flat_map(|path| if path.is_dir() { sources_in(&path) } else { vec![path] });
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "cpp")).collect()
+}
+
+#[allow(unsafe_code, reason = "bindgen takes the place of libclang only from the environment")]
+fn write_bindings(libraries: &str, programs: &str) {
+    // SAFETY: no other thread has been started.
+    unsafe {
+        std::env::set_var("LIBCLANG_PATH", libraries);
+        std::env::set_var("CLANG_PATH", Path::new(programs).join("clang"));
+    }
+    let bindings = bindgen::builder()
+        .header("cpp/bindings.h")
+        .clang_arg("-ffreestanding")
+        .allowlist_file("cpp/bindings.h")
+        // ffi.rs has these with lifetimes, and llvm-sys has LLVM's own.
+        .blocklist_type("Slice|Sink|LLVM.*")
+        .prepend_enum_name(false)
+        .enable_function_attribute_detection()
+        .formatter(bindgen::Formatter::None)
+        .generate()
+        .expect("cpp/bindings.h is valid C");
+    let folder = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets it"));
+    bindings.write_to_file(folder.join("bindings.rs")).expect("OUT_DIR can be written to");
 }

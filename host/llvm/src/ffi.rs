@@ -1,30 +1,47 @@
-//! The two ways that bytes cross to the shims. Both mirror `cpp/shim.h`.
+//! The declarations of `cpp/bindings.h`, and the two ways that bytes cross to the shims.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::marker::PhantomData;
 
+pub use generated::*;
+
+#[allow(dead_code, reason = "some of the header's names are for C++ alone")]
+mod generated {
+    use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+
+    use super::{Sink, Slice};
+
+    include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
+}
+
 /// Bytes lent to C++ for one call.
-#[repr(C)]
+#[repr(transparent)]
 #[derive(Clone, Copy)]
-pub struct Slice<'a> {
-    data: *const u8,
-    size: usize,
-    lifetime: PhantomData<&'a [u8]>,
+pub struct Slice<'a>(RawSlice, PhantomData<&'a [u8]>);
+
+impl Slice<'_> {
+    /// For a struct's field. The call that takes the struct must vouch for the bytes.
+    pub fn raw(self) -> RawSlice {
+        self.0
+    }
 }
 
 impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Slice<'a> {
     fn from(bytes: &'a T) -> Self {
         let bytes = bytes.as_ref();
-        Self { data: bytes.as_ptr(), size: bytes.len(), lifetime: PhantomData }
+        Self(RawSlice { data: bytes.as_ptr().cast(), size: bytes.len() }, PhantomData)
     }
 }
 
 /// Receives bytes from C++ during one call, any number of times.
-#[repr(C)]
-pub struct Sink<'a> {
-    context: *mut c_void,
-    receive: unsafe extern "C" fn(*mut c_void, *const u8, usize),
-    lifetime: PhantomData<&'a mut ()>,
+#[repr(transparent)]
+pub struct Sink<'a>(RawSink, PhantomData<&'a mut ()>);
+
+impl Sink<'_> {
+    /// For a struct's field. The call that takes the struct must vouch for the receiver.
+    pub fn raw(self) -> RawSink {
+        self.0
+    }
 }
 
 /// What a sink can fill.
@@ -34,13 +51,13 @@ pub trait Receiver {
 
 impl<'a, R: Receiver> From<&'a mut R> for Sink<'a> {
     fn from(receiver: &'a mut R) -> Self {
-        unsafe extern "C" fn receive<R: Receiver>(context: *mut c_void, data: *const u8, size: usize) {
+        unsafe extern "C" fn receive<R: Receiver>(context: *mut c_void, data: *const c_char, size: usize) {
             // SAFETY: C++ passes `size` readable bytes, with a pointer that may be null only if there are none.
-            let bytes = if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data, size) } };
+            let bytes = if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data.cast(), size) } };
             // SAFETY: `context` is the `&mut R` that the sink borrows.
             unsafe { &mut *context.cast::<R>() }.receive(bytes);
         }
-        Self { context: std::ptr::from_mut(receiver).cast(), receive: receive::<R>, lifetime: PhantomData }
+        Self(RawSink { context: std::ptr::from_mut(receiver).cast(), receive: Some(receive::<R>) }, PhantomData)
     }
 }
 

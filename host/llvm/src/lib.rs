@@ -3,26 +3,20 @@
 //! This crate knows no plugin, metric or command. Any call may take the process down, so only the worker links it.
 #![allow(unsafe_code, reason = "this crate is the FFI boundary")]
 
-mod codegen;
+mod facts;
 mod ffi;
-pub mod lifeline;
-mod machine;
-mod merge;
-mod module;
-mod passes;
-mod recorded;
-mod residue;
+mod ir;
+mod pipeline;
 mod split;
-pub mod symbols;
-pub mod tables;
-pub mod targets;
-pub mod tune;
 
-pub use codegen::Codegen;
-pub use machine::Machine;
-pub use merge::Merge;
-pub use module::Module;
-pub use passes::Optimiser;
-pub use recorded::recorded_flags;
-pub use residue::Residue;
-pub use split::Cut;
+pub use facts::{symbols, tables};
+pub use ir::module::Module;
+pub use ir::residue::Residue;
+pub use ir::{lifeline, targets};
+pub use pipeline::codegen::Codegen;
+pub use pipeline::machine::Machine;
+pub use pipeline::optimiser::Optimiser;
+pub use pipeline::recorded::recorded_flags;
+pub use pipeline::tune;
+pub use split::cut::Cut;
+pub use split::merge::Merge;

@@ -6,7 +6,7 @@ use irgym_protocol::{Digest, ErrorKind, Result};
 use crate::compiler::Compiler;
 use crate::workers::{Bytes, Workers, unexpected};
 
-/// No link refers to this stand-in. `tune_whole.h` has the same name.
+/// No link refers to this stand-in. `pipeline/whole.h` has the same name.
 const UNUSED: &str = "__irgym_unused_symbol";
 
 /// Runs the user's link on an object, and returns the image.

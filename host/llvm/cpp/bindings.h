@@ -1,0 +1,231 @@
+// Everything that Rust calls in the shims. bindgen reads this file as C, and the definitions include it as C++.
+//
+// Unless a comment says otherwise, a pointer must be live, and nothing is kept after the call.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/IR/Module.h>
+
+#include <vector>
+
+namespace llvm {
+class TargetMachine;
+}
+using llvm::Instruction;
+using llvm::TargetMachine;
+#else
+typedef struct LLVMOpaqueContext *LLVMContextRef;
+typedef struct LLVMOpaqueModule *LLVMModuleRef;
+typedef struct Instruction Instruction;
+typedef struct TargetMachine TargetMachine;
+#endif
+
+// Bytes that Rust lends for one call.
+typedef struct RawSlice {
+  const char *data;
+  size_t size;
+
+#ifdef __cplusplus
+  llvm::StringRef text() const { return {data, size}; }
+#endif
+} RawSlice;
+
+// Hands bytes to Rust, which copies them.
+typedef struct RawSink {
+  void *context;
+  void (*receive)(void *context, const char *data, size_t size);
+
+#ifdef __cplusplus
+  void operator()(llvm::StringRef bytes) const { receive(context, bytes.data(), bytes.size()); }
+
+  template <typename T> void operator()(const std::vector<T> &column) const { send(column.data(), column.size()); }
+
+  template <typename T> void operator()(const llvm::SmallVector<T, 0> &column) const {
+    send(column.data(), column.size());
+  }
+
+  template <typename T> void send(const T *rows, size_t count) const {
+    receive(context, reinterpret_cast<const char *>(rows), count * sizeof(T));
+  }
+#endif
+} RawSink;
+
+// In Rust these two have the lifetime of what they borrow. A struct can have none, so its fields are the raw types.
+typedef RawSlice Slice;
+typedef RawSink Sink;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ir/module.cpp
+
+void irgym_initialize(void);
+void irgym_target_names(Sink names);
+void irgym_host_triple(Sink triple);
+bool irgym_same_target(Slice first, Slice second);
+void irgym_collect_diagnostics(LLVMContextRef context);
+void irgym_take_diagnostics(LLVMContextRef context, bool errors, Sink texts);
+void irgym_bitcode_producer(Slice bytes, Sink producer);
+LLVMModuleRef irgym_parse_bitcode(LLVMContextRef context, Slice name, Slice bytes, Sink error);
+LLVMModuleRef irgym_parse_text(LLVMContextRef context, Slice name, Slice bytes, Sink error);
+void irgym_write_bitcode(LLVMModuleRef module, Sink bytes);
+size_t irgym_count_optnone(LLVMModuleRef module);
+
+// ir/fingerprint.cpp
+
+uint64_t irgym_fingerprint(LLVMModuleRef module);
+
+// ir/residue.cpp
+
+typedef struct Residue Residue;
+
+uint64_t irgym_residue_mark(LLVMModuleRef module);
+Residue *irgym_residue(LLVMModuleRef module, Sink bitcode);
+void irgym_dispose_residue(Residue *residue);
+void irgym_restore_residue(LLVMModuleRef module, const Residue *residue);
+
+// ir/lifeline.cpp
+
+void irgym_report_crashes(Slice mark);
+void irgym_set_activity(Slice what);
+uint64_t irgym_passes_started(void);
+void irgym_report_death(void);
+__attribute__((noreturn)) void irgym_exit(int status);
+
+// facts/tables*.cpp
+
+// A module's instructions in order, as `irgym_outline` found them.
+//
+// Walking LLVM's linked lists waits for memory at each step. With this, other columns skip ahead or prefetch.
+typedef struct Listing {
+  LLVMModuleRef module;
+  const Instruction *const *instructions;
+  const uint8_t *opcodes;
+  size_t size;
+} Listing;
+
+typedef struct ValueSinks {
+  RawSink kinds, types, globals, operand_counts, operands, immediate_counts, immediates, integers, signed_integers,
+      unsigned_integers, type_kinds, type_bits;
+} ValueSinks;
+
+void irgym_opcode_names(Sink names);
+void irgym_predicate_names(Sink names);
+void irgym_value_kind_names(Sink names, Sink are_constant);
+void irgym_type_kind_names(Sink names);
+void irgym_outline(LLVMModuleRef module, Sink addresses, Sink opcodes, Sink instructions, Sink blocks);
+void irgym_successors(LLVMModuleRef module, Sink counts, Sink blocks);
+void irgym_calls(const Listing *listing, Sink instructions, Sink callees);
+void irgym_values(const Listing *listing, const ValueSinks *sinks);
+void irgym_line_texts(LLVMModuleRef module, Sink instructions, Sink globals);
+void irgym_function_names(LLVMModuleRef module, Sink names);
+void irgym_argument_counts(LLVMModuleRef module, Sink counts);
+void irgym_predicates(const Listing *listing, Sink predicates);
+void irgym_value_texts(const Listing *listing, Sink texts);
+void irgym_type_texts(const Listing *listing, Sink texts);
+void irgym_allocas(const Listing *listing, Sink instructions, Sink bytes);
+void irgym_data_layout(LLVMModuleRef module, Sink text);
+
+// facts/symbols.cpp
+
+typedef enum SymbolKind { SYMBOL_VARIABLE, SYMBOL_FUNCTION, SYMBOL_ALIAS, SYMBOL_IFUNC, SYMBOL_KIND_COUNT } SymbolKind;
+
+// After the first two, LLVM needs both ends defined in one module.
+typedef enum ReferenceKind {
+  REFERENCE_CALL,
+  REFERENCE_ADDRESS,
+  REFERENCE_ALIASEE,
+  REFERENCE_RESOLVER,
+  REFERENCE_BLOCK_ADDRESS,
+  REFERENCE_COMDAT,
+  REFERENCE_INTRINSIC,
+  REFERENCE_KIND_COUNT
+} ReferenceKind;
+
+void irgym_linkage_names(Sink names);
+void irgym_symbols(LLVMModuleRef module, Sink names, Sink symbols, Sink references);
+
+// facts/yardstick.cpp
+
+// `tally` has 256 counters.
+void irgym_walk(LLVMModuleRef module, uint32_t *tally);
+
+// split/
+
+typedef struct Gathering Gathering;
+
+void irgym_cut(LLVMModuleRef module, const uint32_t *rows, const size_t *lengths, size_t count, Sink labels,
+               Sink pieces);
+Gathering *irgym_gathering_new(void);
+void irgym_gathering_free(Gathering *gathering);
+void irgym_gathering_add(Gathering *gathering, Slice name, LLVMModuleRef piece, Sink error);
+void irgym_merge(Gathering *gathering, LLVMModuleRef whole, Sink error);
+
+// pipeline/target_options.cpp, driver_defaults.cpp and recorded.cpp
+
+// The texts are spelt as `clang -cc1` spells them, and empty means the default.
+typedef struct Codegen {
+  RawSlice triple, cpu, features, abi, float_abi, relocation_model, code_model, exception_model, debugger_tuning;
+  // One to a line.
+  RawSlice include_folders;
+  uint32_t level;
+  bool function_sections, data_sections, unique_section_names, init_array, address_significance, tls_descriptors,
+      emulated_tls, single_threaded, zeros_in_bss, stack_size_section, incremental_linker, call_site_info, fuse_freely,
+      no_infinities, no_nans, no_signed_zeros;
+} Codegen;
+
+TargetMachine *irgym_clang_machine(const Codegen *codegen, Sink error);
+void irgym_driver_defaults(Slice triple, LLVMModuleRef module, Sink words);
+void irgym_recorded_flags(LLVMModuleRef module, Sink words);
+
+// pipeline/machine.cpp
+
+TargetMachine *irgym_opt_machine(Slice triple, Sink error);
+void irgym_dispose_machine(TargetMachine *machine);
+void irgym_retarget(TargetMachine *machine, LLVMModuleRef module);
+bool irgym_lower(TargetMachine *machine, LLVMModuleRef module, Sink object);
+
+// pipeline/optimiser.cpp and triggers.cpp
+
+typedef struct Optimiser Optimiser;
+
+typedef struct Tuning {
+  bool unroll_loops, vectorize_loops, vectorize_slp, track_assignments;
+} Tuning;
+
+Optimiser *irgym_optimiser(TargetMachine *machine, const Tuning *tuning);
+void irgym_dispose_optimiser(Optimiser *optimiser);
+bool irgym_run_passes(Optimiser *optimiser, LLVMModuleRef module, Slice text, Sink error);
+bool irgym_as_module_passes(Optimiser *optimiser, Slice text, Sink result);
+void irgym_reading(Optimiser *optimiser, Slice text, Sink printed);
+bool irgym_run_level(Optimiser *optimiser, LLVMModuleRef module, char level);
+void irgym_print_level(Optimiser *optimiser, char level, Sink text);
+bool irgym_lacks_trigger(LLVMModuleRef module, Slice text);
+
+// pipeline/compile.cpp
+
+uint64_t irgym_tune_structure(LLVMModuleRef module);
+void irgym_tune_code(LLVMModuleRef module, Sink code, Sink strings);
+uint8_t irgym_tune_restraint(LLVMModuleRef module, Sink reason);
+void irgym_tune_needed(LLVMModuleRef module, Sink names);
+void irgym_tune_calls(LLVMModuleRef module, Sink names, Sink numbers);
+bool irgym_tune_optimise(TargetMachine *machine, LLVMModuleRef module, Slice passes, Slice plan, Sink error);
+bool irgym_tune_optimise_whole(TargetMachine *machine, LLVMModuleRef module, Slice passes, Slice plan, Slice exports,
+                               Slice wrapped, bool with_stand_ins, Sink error);
+bool irgym_tune_prepare(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink error);
+bool irgym_tune_lower(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink object, Sink names, Sink numbers,
+                      Sink error);
+bool irgym_tune_linkage(Slice object, Sink defined, Sink undefined, Sink error);
+bool irgym_tune_localise(Slice object, Slice names, Sink result, Sink error);
+void irgym_tune_image(Slice image, Sink description);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,6 @@
+//! Modules: reading, copying and writing them, and what to say when LLVM dies.
+
+pub mod lifeline;
+pub mod module;
+pub mod residue;
+pub mod targets;
