@@ -5,20 +5,14 @@ use std::path::Path;
 
 use irgym_protocol::{Error, Result};
 
-use crate::embedded::{self, SDK_FOLDER};
-use crate::{c, python, rust};
+use crate::component::Built;
+use crate::{c, embedded, python, rust};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Rust,
     C,
     Python,
-}
-
-pub struct Built {
-    pub component: Vec<u8>,
-    /// What the compiler printed.
-    pub warnings: String,
 }
 
 impl Language {
@@ -46,13 +40,12 @@ impl Language {
 
     /// Brings the copy of the SDK in a plugin's folder up to date. Editors read it, and so does cargo.
     pub(crate) fn copy_sdk(self, folder: &Path) -> Result<()> {
-        let sdk = folder.join(SDK_FOLDER);
-        embedded::update(&sdk.join(".gitignore"), b"*\n")?;
-        match self {
-            Self::Rust => rust::write_sdk(&sdk),
-            Self::C => c::write_sdk(&sdk),
-            Self::Python => python::write_sdk(&sdk),
-        }
+        let write = match self {
+            Self::Rust => rust::write_sdk,
+            Self::C => c::write_sdk,
+            Self::Python => python::write_sdk,
+        };
+        write(&embedded::sdk_folder(folder)?)
     }
 }
 
@@ -64,13 +57,4 @@ pub fn build(folder: &Path) -> Result<Built> {
         Language::Python => python::build(folder),
     };
     built.map_err(|error| error.context(format_args!("cannot build the plugin in {}", folder.display())))
-}
-
-/// Wraps a core module that carries its world's types.
-pub(crate) fn component(module: &[u8]) -> Result<Vec<u8>> {
-    let encoder = wit_component::ComponentEncoder::default().validate(true).module(module);
-    encoder.and_then(|mut encoder| encoder.encode()).map_err(|cause| {
-        Error::input(format_args!("the compiled module cannot be made a component: {cause:#}"))
-            .note("a plugin can import only the functions of its WIT world")
-    })
 }

@@ -6,9 +6,9 @@ use std::path::Path;
 use irgym_process::{Command, Scratch, tools};
 use irgym_protocol::{Error, Result};
 
-use crate::build::{Built, component};
+use crate::component::{Built, component};
 use crate::embedded::{self, C_SDK, WIT};
-use crate::{Language, toolchain};
+use crate::toolchain;
 
 const COMPILE: [&str; 7] =
     ["--target=wasm32", "-O2", "-ffreestanding", "-nostdlibinc", "-mbulk-memory", "-fno-color-diagnostics", "-Wall"];
@@ -34,7 +34,7 @@ pub fn write_sdk(sdk: &Path) -> Result<()> {
 
 pub fn build(folder: &Path) -> Result<Built> {
     // That copy is only for editors, so a folder that cannot be written still builds.
-    let _ = Language::C.copy_sdk(folder);
+    let _ = embedded::sdk_folder(folder).and_then(|sdk| write_sdk(&sdk));
     let scratch = Scratch::new()?;
     write_sdk(scratch.path())?;
     let clang = match tools::llvm_tool("wasm-ld") {

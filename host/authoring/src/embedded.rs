@@ -1,7 +1,7 @@
 //! The files that plugins are made from.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, DirEntry, File, include_dir};
 use irgym_protocol::{Error, Result};
@@ -41,4 +41,11 @@ pub fn update(path: &Path, bytes: &[u8]) -> Result<()> {
         fs::create_dir_all(parent).map_err(|cause| Error::io("create", parent, cause))?;
     }
     irgym_process::files::write(path, bytes)
+}
+
+/// Makes the folder for a plugin's copy of the SDK, which git is told to ignore.
+pub fn sdk_folder(plugin: &Path) -> Result<PathBuf> {
+    let sdk = plugin.join(SDK_FOLDER);
+    update(&sdk.join(".gitignore"), b"*\n")?;
+    Ok(sdk)
 }

@@ -3,12 +3,14 @@
 mod build;
 mod c;
 mod check;
+mod component;
 mod embedded;
 mod python;
 mod rust;
 mod template;
 mod toolchain;
 
-pub use build::{Built, Language, build};
+pub use build::{Language, build};
 pub use check::{Outcome, Report, Trial, check};
+pub use component::Built;
 pub use template::{Kind, create};

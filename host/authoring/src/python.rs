@@ -7,8 +7,7 @@ use irgym_protocol::{Error, Result};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::Language;
-use crate::build::Built;
+use crate::component::Built;
 use crate::embedded::{self, PYTHON_SDK, SDK_FOLDER, WIT};
 use crate::toolchain::{self, SharedFolder, TIMEOUT, word};
 
@@ -69,7 +68,7 @@ pub fn build(folder: &Path) -> Result<Built> {
         toolchain::compile("componentize-py", command.variable("VIRTUAL_ENV", &environment))
     };
     // These are only for editors, so a folder that cannot be written still builds.
-    if Language::Python.copy_sdk(folder).is_ok() {
+    if embedded::sdk_folder(folder).and_then(|sdk| write_sdk(&sdk)).is_ok() {
         let _ = std::fs::remove_dir_all(folder.join(SDK_FOLDER).join("wit_world"));
         let _ = componentize(&["bindings", SDK_FOLDER]);
     }

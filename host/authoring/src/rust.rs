@@ -7,8 +7,7 @@ use irgym_process::{Scratch, files};
 use irgym_protocol::{Error, Result};
 use serde::Deserialize;
 
-use crate::Language;
-use crate::build::{Built, component};
+use crate::component::{Built, component};
 use crate::embedded::{self, RUST_SDK, SDK_FOLDER, WIT};
 use crate::toolchain::{self, SharedFolder, word};
 
@@ -29,7 +28,7 @@ pub fn build(folder: &Path) -> Result<Built> {
     let folder = folder.canonicalize().map_err(|cause| Error::io("use", folder, cause))?;
     let manifest = folder.join("Cargo.toml");
     if String::from_utf8_lossy(&files::read(&manifest, 1 << 20)?).contains(SDK_FOLDER) {
-        Language::Rust.copy_sdk(&folder)?;
+        write_sdk(&embedded::sdk_folder(&folder)?)?;
     }
     // All plugins share one target folder, so only the first build compiles the SDK's macros.
     let target = SharedFolder::lock("cargo")?;
