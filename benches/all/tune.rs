@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use irgym::Level;
-use irgym_tune::{Budget, Options, Source, Strategy};
+use irgym_tune::{Options, Source, Strategy};
 use serde_json::Value as Json;
 
 use crate::harness::{Folder, Ran, corpus, llvm};
@@ -124,8 +124,8 @@ pub fn search() {
     for path in held_out().iter().step_by(3) {
         for (strategy, ratios) in [(Strategy::Guided, &mut guided), (Strategy::Random, &mut random)] {
             let mut options = Options::new(folder.path("out"));
-            (options.strategy, options.budget, options.jobs, options.resume, options.prune) =
-                (strategy, Budget::Evaluations(EVALUATIONS), JOBS, false, false);
+            (options.strategy, options.evaluations, options.jobs, options.resume, options.prune) =
+                (strategy, Some(EVALUATIONS), JOBS, false, false);
             let outcome = irgym_tune::tune(&[Source::new(path, &flags).unwrap()], &options, &|_| {}).unwrap();
             ratios.push(outcome.best / outcome.baseline);
         }

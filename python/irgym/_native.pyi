@@ -77,6 +77,14 @@ class Space:
     plugin: str
 
 @final
+class Keyword:
+    name: str
+    flag: str
+    kind: str
+    default: str | None
+    help: str
+
+@final
 class Scratch:
     def __new__(cls) -> Scratch: ...
     def write(self, name: str, contents: bytes) -> str: ...
@@ -157,12 +165,8 @@ def clang() -> str: ...
 def plugin_file(engine: Engine, space: str) -> _Path | None: ...
 def split_program(engine: Engine, program: Program, plugin: str | None, options: dict[str, str]) -> list[Program]: ...
 def merge_programs(engine: Engine, pieces: Sequence[Program]) -> Program: ...
+def tune_keywords() -> list[Keyword]: ...
 def tune(
-    engine: Engine,
-    inputs: list[str],
-    flags: list[str],
-    output: _Path,
-    keywords: dict[str, Any],
-    progress: Callable[..., None],
+    worker: str | None, programs: list[str], flags: list[str], progress: Callable[..., object]
 ) -> tuple[str, list[str]]: ...
 def cc(engine: Engine, recipe: _Path, arguments: list[str]) -> int: ...

@@ -1,19 +1,18 @@
 """Searching for smaller objects than clang makes, and compiling with the recipe."""
 
+import inspect
 import json
-import os
-import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from irgym import _native
 from irgym._benchmark import PathLike
-from irgym._session import Session, Settings
-from irgym.errors import UsageError
+from irgym._keywords import Words, declare, flags, paths, words
+from irgym._session import Session, Settings, worker_path
 
-Words = str | Iterable[PathLike]
+_KEYWORDS = _native.tune_keywords()
 
 
 class TuneProgress(NamedTuple):
@@ -45,60 +44,22 @@ def tune(
     programs: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
-    copt: Words = (),
-    cost: str = "FlashBytes",
-    budget: float | None = None,
-    evaluations: int | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    whole_program: bool = False,
-    exports: Words = (),
-    build: Words | None = None,
-    run: Words | None = None,
-    max_slowdown: float | None = None,
-    pipelines: Iterable[str] = (),
-    stock: bool = False,
-    resume: bool = True,
-    prune: bool = True,
-    plugins: PathLike | Iterable[PathLike] | None = None,
-    allow_read: Mapping[str, PathLike] | None = None,
-    options: Mapping[str, object] | None = None,
-    timeout: float | None = None,
     progress: Callable[[TuneProgress], object] | None = None,
+    **keywords: Any,
 ) -> TuneResult:
-    """Does what `irgym tune` does. `budget` is in seconds, 60 by default, and `max_slowdown=0.1` allows 10%.
+    """Does what `irgym tune` does, with a keyword for each of its options. `progress` is called after each round.
 
     On Ctrl-C, or if `progress` raises, the best result so far is written to `output` before the exception goes on.
     """
-    if budget is not None and evaluations is not None:
-        raise UsageError("give either `budget` or `evaluations`")
-    if any(number is not None and not 0 <= number < 2**64 for number in (evaluations, seed, jobs)):
-        raise UsageError("`evaluations`, `seed` and `jobs` must be from 0 to 2**64 - 1")
-    inputs = [os.fspath(program) for program in ([programs] if isinstance(programs, str | os.PathLike) else programs)]
-    keywords = {
-        "cost": cost,
-        "seconds": 60 if budget is None else budget,
-        "evaluations": evaluations,
-        "seed": seed,
-        "jobs": jobs,
-        "whole_program": whole_program,
-        "exports": _words(exports),
-        "build": _command(build),
-        "run": _command(run),
-        "max_slowdown": max_slowdown,
-        "pipelines": [pipelines] if isinstance(pipelines, str) else list(pipelines),
-        "stock": stock,
-        "resume": resume,
-        "prune": prune,
-        "options": {key: str(it).lower() if isinstance(it, bool) else str(it) for key, it in (options or {}).items()},
-    }
+    inspect.signature(tune).bind(programs, output, **keywords)
 
     def report(*figures: Any) -> None:
         if progress is not None:
             progress(TuneProgress(*figures))
 
-    engine, folder = Session(Settings.of(plugins, timeout, allow_read)).engine, Path(output)
-    text, remarks = _native.tune(engine, inputs, _words(copt), folder, keywords, report)
+    folder = Path(output)
+    given = flags(_KEYWORDS, {**keywords, "output": folder})
+    text, remarks = _native.tune(worker_path(), paths(programs), given, report)
     details = json.loads(text)
     return TuneResult(
         baseline=details["baseline"],
@@ -113,14 +74,9 @@ def tune(
     )
 
 
+declare(tune, _KEYWORDS)
+
+
 def cc(recipe: PathLike, arguments: Words, *, timeout: float = 3600) -> int:
     """Does what `irgym cc` does with clang's arguments, and returns clang's exit status."""
-    return _native.cc(Session(Settings.of(None, timeout)).engine, recipe, _words(arguments))
-
-
-def _words(words: Words) -> list[str]:
-    return shlex.split(words) if isinstance(words, str) else [os.fspath(word) for word in words]
-
-
-def _command(command: Words | None) -> str | None:
-    return command if command is None or isinstance(command, str) else shlex.join(_words(command))
+    return _native.cc(Session(Settings.of(None, timeout)).engine, recipe, words(arguments))

@@ -1,10 +1,14 @@
+import inspect
+import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import irgym
+from irgym._session import worker_path
 
 CASES = Path(__file__).parents[2] / "tests/cases/tune"
 
@@ -38,7 +42,53 @@ def test_ctrl_c_keeps_the_best_result():
     assert irgym.tune("ledger.c", "out", evaluations=1, prune=False).details["won_by"]["resumed"] > 0
 
 
-@pytest.mark.parametrize("keywords", [{"cost": "InstCount"}, {"budget": 0}, {"seed": -1}, {"max_slowdown": 0.1}])
-def test_wrong_usage_is_a_typed_error(keywords):
-    with pytest.raises(irgym.errors.UsageError):
+def test_each_flag_has_its_keyword():
+    program = Path(worker_path() or shutil.which("irgym-worker")).with_name("irgym")
+    usage = subprocess.check_output([program, "tune", "--help"], text=True)
+    flags = set(re.findall(r"^ {2,6}(?:-\w, )?(--[\w-]+)", usage, re.MULTILINE))
+    documented = dict(re.findall(r"^(\w+)\S* \((--[\w-]*)\)", irgym.tune.__doc__, re.MULTILINE))
+    assert flags - {"--help", "--json", "--output"} == set(documented.values()) - {"--"}
+    assert set(inspect.signature(irgym.tune).parameters) == {"programs", "output", "progress", *documented}
+
+
+def test_the_signatures_defaults_change_nothing():
+    call = inspect.signature(irgym.tune).bind("ledger.c", "out", evaluations=2, prune=False)
+    plain = irgym.tune(*call.args, **call.kwargs).recipe.read_text()
+    call.apply_defaults()
+    assert (call.kwargs["cost"], call.kwargs["seed"], call.kwargs["resume"]) == ("FlashBytes", 0, True)
+    assert irgym.tune(*call.args, **call.kwargs | {"resume": False}).recipe.read_text() == plain
+
+
+def test_a_project_gives_its_programs_flags_and_commands():
+    Path("src").mkdir()
+    Path("src/only.c").write_text("int main(void) { return ZERO; }")
+    Path("src/irgym.toml").write_text('programs = ["only.c"]\nflags = ["-DZERO=0"]\nrun = "$BIN"\n')
+    result = irgym.tune([], "out", project="src", evaluations=1, timeout="2m", plugin_timeout=float("inf"))
+    assert result.validated
+    assert result.objects == [Path("out/only.o")]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "error", "words"),
+    [
+        ({"cost": "InstCount"}, irgym.errors.UsageError, "is not a cost"),
+        ({"budget": 0}, irgym.errors.UsageError, "`budget`.*above 0"),
+        ({"budget": 5, "evaluations": 5}, irgym.errors.UsageError, "`budget` cannot be used with `evaluations`"),
+        ({"seed": -1}, irgym.errors.UsageError, "`seed`"),
+        ({"max_slowdown": 0.1}, irgym.errors.UsageError, "needs --run"),
+        ({"pipelines": "gvn"}, irgym.errors.UsageError, "needs --run"),
+        ({"exports": "main"}, irgym.errors.UsageError, "needs --whole-program"),
+        ({"builtin_plugins": False}, irgym.errors.UsageError, "FlashBytes"),
+        ({"options": {"FlashBytes.colour": True}}, irgym.errors.UsageError, "colour"),
+        ({"project": "missing.toml"}, irgym.errors.InputError, "missing.toml"),
+        ({"fresh": True}, TypeError, "unexpected keyword argument 'fresh'"),
+        ({"seed": 1.5}, TypeError, "`seed` takes an integer"),
+        ({"prune": "no"}, TypeError, "`prune` takes True or False"),
+        ({"max_slowdown": "10%"}, TypeError, "0.1 for 10%"),
+        ({"copt": [1]}, TypeError, "`copt` takes"),
+    ],
+)
+def test_a_wrong_keyword_is_a_typed_error_that_says_why(keywords, error, words):
+    with pytest.raises(error, match=words):
         irgym.tune("ledger.c", "out", **keywords)
+    assert not Path("out").exists()

@@ -18,9 +18,17 @@ fn wrong_usage_exits_with_2() {
     let folder = Folder::new();
     folder.irgym(&["observe"]).fails(2, &["PROGRAM"]);
     folder.irgym(&["observe", "builtin/crc32", "--passes", "sroa,nonsense"]).fails(2, &["unknown", "'nonsense'"]);
-    for timeout in ["0", "nan", "1e99", "soon"] {
+    for timeout in ["0", "nan", "1 week", "soon"] {
         folder.irgym(&["observe", "builtin/crc32", "--timeout", timeout]).fails(2, &["seconds above 0"]);
     }
+}
+
+#[test]
+fn every_time_takes_a_unit() {
+    for (text, seconds) in [("90", 90.0), ("500ms", 0.5), ("1.5m", 90.0), ("2 min", 120.0), ("2h", 7200.0)] {
+        assert_eq!(irgym_process::duration::parse(text).unwrap().as_secs_f64(), seconds, "{text}");
+    }
+    Folder::new().irgym(&["observe", "builtin/crc32", "--timeout", "1e99", "--plugin-timeout", "2m"]).ok();
 }
 
 #[test]

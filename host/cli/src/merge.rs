@@ -5,7 +5,6 @@ use anyhow::Result;
 use clap::Args;
 use irgym::{Engine, Env, Program, Settings, split};
 
-use crate::flags::seconds;
 use crate::opt::write_module;
 
 /// Merge the pieces from `irgym split` into one module
@@ -24,7 +23,7 @@ pub struct Arguments {
     output: PathBuf,
 
     /// The time for the merge [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = irgym_process::duration::parse)]
     timeout: Option<Duration>,
 }
 

@@ -7,7 +7,7 @@ use irgym::SavedPlugin;
 use irgym_script::{Run, Script};
 use serde_json::{Value as Json, json};
 
-use crate::flags::{EngineFlags, ProgramFlags, pair, seconds};
+use crate::flags::{EngineFlags, ProgramFlags, pair};
 use crate::output;
 
 /// Run a sandboxed script, such as a search, on a program
@@ -30,7 +30,7 @@ pub struct Arguments {
     seed: u64,
 
     /// The script's time, LLVM's included [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = irgym_process::duration::parse)]
     budget: Option<Duration>,
 
     /// The most steps that it may take

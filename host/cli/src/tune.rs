@@ -1,14 +1,12 @@
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use irgym::Error;
-use irgym_process::{files, text};
-use irgym_tune::{Budget, Options, Outcome, Progress, Source};
+use irgym_process::text;
+use irgym_tune::{Options, Outcome, Progress};
 
-use crate::flags::{EngineFlags, ProgramFlags};
 use crate::output;
 
 /// Where standard error is no terminal, progress is a line after each of this many parts of the budget.
@@ -27,92 +25,20 @@ pub struct Arguments {
     #[arg(value_name = "PROGRAM", required_unless_present = "project")]
     inputs: Vec<String>,
 
-    /// Gets an object for each file, recipe.json and report.html. A recipe that is there is resumed
-    #[arg(short, long, value_name = "DIR")]
-    output: PathBuf,
-
-    /// The cost to minimise. With Runtime, the baseline is clang -O3
-    #[arg(long, value_name = "SPACE", default_value = "FlashBytes")]
-    cost: String,
-
-    /// How long to take, such as 90s, 5m or 2h
-    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = irgym_tune::parse_duration)]
-    budget: Duration,
-
-    /// Try this many candidates, whatever the time. The result then depends on the seed alone
-    #[arg(long, value_name = "N", conflicts_with = "budget")]
-    evaluations: Option<u64>,
-
-    #[arg(long, value_name = "N", default_value_t = 0, help = "Where the search's random choices start")]
-    seed: u64,
-
-    /// How many compiles to run at once [default: all cores]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<usize>,
-
-    /// Link the files into DIR/program.o, and compare with clang -Oz -flto
-    #[arg(long)]
-    whole_program: bool,
-
-    /// With --whole-program, keep only these symbols visible [default: all]
-    #[arg(long = "export", value_name = "SYMBOL", value_delimiter = ',')]
-    exports: Vec<String>,
-
-    /// Search only what stock clang and opt can repeat, and print their commands
-    #[arg(long)]
-    stock: bool,
-
-    /// Ignore the recipe in DIR
-    #[arg(long)]
-    fresh: bool,
-
-    /// Keep the parts of the recipe that earn nothing, and spend that time searching
-    #[arg(long)]
-    no_prune: bool,
-
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 
-    /// How to link the objects, such as '$CC $OBJ -T link.ld -o $OUT'. $OBJ stands for all of them
-    #[arg(long, value_name = "COMMAND", help_heading = "Commands", allow_hyphen_values = true)]
-    build: Option<String>,
-
-    /// How to run what the build made, such as '$BIN input.txt'. A candidate must do as the baseline does
-    #[arg(long, value_name = "COMMAND", help_heading = "Commands", allow_hyphen_values = true)]
-    run: Option<String>,
-
-    /// Refuse a candidate that runs this much longer than the baseline, such as 10%
-    #[arg(long, value_name = "PERCENT", value_parser = percent, help_heading = "Commands")]
-    max_slowdown: Option<f64>,
-
-    /// Also try these passes before clang's own. Only --run checks that they keep the program's meaning
-    #[arg(long = "try", value_name = "PIPELINE", help_heading = "Commands")]
-    pipelines: Vec<String>,
-
     #[command(flatten)]
-    engine: EngineFlags,
-
-    /// The flags that the build gives clang, such as --target=thumbv7m-none-eabi -DN=4
-    #[arg(last = true, value_name = "CLANG_FLAGS")]
-    flags: Vec<String>,
+    options: Options,
 }
 
-fn percent(text: &str) -> Result<f64, String> {
-    let percent: f64 = text.trim_end_matches('%').parse().map_err(|_| "expected a percentage, such as 10%")?;
-    Ok(percent / 100.0)
-}
-
-pub fn run(arguments: Arguments) -> anyhow::Result<()> {
+pub fn run(Arguments { inputs, json, mut options }: Arguments) -> anyhow::Result<()> {
     let bar = ProgressBar::new(BAR_STEPS as u64)
         .with_style(ProgressStyle::with_template("{elapsed:>4} {bar:24} {wide_msg}")?);
-    let mut options = arguments.options(&bar);
-    let program =
-        ProgramFlags { inputs: arguments.inputs, build: arguments.build, run: arguments.run, flags: arguments.flags };
-    let spec = program.spec(&options.settings);
-    options.commands = spec.commands;
-    let directory = spec.directory.map_or_else(files::current_directory, Ok)?;
-    let sources = Source::all_in(&directory, &spec.inputs, &spec.flags, &*options.settings.notify)?;
+    let (notify, shown) = (options.notify.clone(), bar.clone());
+    options.notify = Arc::new(move |notice| shown.suspend(|| notify(notice)));
+    let sources = options.sources(&inputs)?;
 
     bar.set_message("compiling the baseline");
     bar.enable_steady_tick(Duration::from_millis(250));
@@ -132,32 +58,13 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     bar.finish_and_clear();
 
     let outcome = outcome?;
-    if arguments.json {
+    if json {
         outcome.remarks().iter().for_each(|remark| output::say(text::escape(remark)));
         output::json(&outcome.json())?;
     } else {
         print(&outcome, &options)?;
     }
     if outcome.interrupted { Err(Error::interrupted().into()) } else { Ok(()) }
-}
-
-impl Arguments {
-    fn options(&self, bar: &ProgressBar) -> Options {
-        let mut options = Options::new(&self.output);
-        options.cost = self.cost.clone();
-        options.budget = self.evaluations.map_or(Budget::Time(self.budget), Budget::Evaluations);
-        options.seed = self.seed;
-        options.jobs = self.jobs.unwrap_or(options.jobs);
-        options.whole_program = self.whole_program;
-        options.exports = self.exports.clone();
-        options.max_slowdown = self.max_slowdown;
-        options.pipelines = self.pipelines.clone();
-        (options.stock, options.resume, options.prune) = (self.stock, !self.fresh, !self.no_prune);
-        options.settings = self.engine.settings();
-        let (notify, bar) = (options.settings.notify.clone(), bar.clone());
-        options.settings.notify = Arc::new(move |notice| bar.suspend(|| notify(notice)));
-        options
-    }
 }
 
 fn print(outcome: &Outcome, options: &Options) -> std::io::Result<()> {

@@ -19,6 +19,7 @@ mod compile_commands;
 mod connection;
 mod engine;
 mod env;
+pub mod flags;
 mod frontend;
 pub mod installed;
 mod knowledge;

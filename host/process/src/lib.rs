@@ -2,6 +2,7 @@
 
 pub mod cache;
 mod command;
+pub mod duration;
 pub mod files;
 pub mod interrupt;
 mod leftovers;

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use irgym::flags::EngineFlags;
 use irgym::{Observation, Project, Settings, ValueKind};
 use pyo3::prelude::*;
 
@@ -24,15 +25,19 @@ pub struct Given {
 
 impl Given {
     pub fn settings(self, worker: Option<PathBuf>) -> irgym::Result<Settings> {
-        let project = self.project.as_deref().map(Project::load).transpose()?;
-        let mut settings = project.as_ref().map_or_else(Settings::default, Project::settings);
-        settings.notify = Arc::new(notify);
-        settings.worker = worker;
-        settings.plugins.extend(self.plugins);
+        let flags = EngineFlags {
+            project: self.project.as_deref().map(Project::load).transpose()?,
+            timeout: self.timeout.map(duration).transpose()?,
+            plugins: self.plugins,
+            options: Vec::new(),
+            allow_read: Vec::new(),
+            plugin_timeout: self.plugin_timeout.map(duration).transpose()?,
+            plugin_memory: self.plugin_memory,
+            builtin_plugins: true,
+        };
+        let mut settings = flags.settings();
+        (settings.notify, settings.worker) = (Arc::new(notify), worker);
         settings.allow_read.extend(self.allow_read);
-        settings.timeout = self.timeout.map_or(Ok(settings.timeout), duration)?;
-        settings.limits.time = self.plugin_timeout.map_or(Ok(settings.limits.time), duration)?;
-        settings.limits.memory = self.plugin_memory.map_or(settings.limits.memory, |mib| (mib as usize) << 20);
         Ok(settings)
     }
 }
@@ -116,10 +121,6 @@ impl Space {
 }
 
 pub fn duration(seconds: f64) -> irgym::Result<Duration> {
-    const YEAR: f64 = 365.0 * 86_400.0;
-    if seconds > 0.0 {
-        Ok(Duration::from_secs_f64(seconds.min(YEAR)))
-    } else {
-        Err(irgym::Error::usage(format_args!("a timeout must be a number of seconds above 0, not {seconds}")))
-    }
+    irgym_process::duration::parse(&seconds.to_string())
+        .map_err(|_| irgym::Error::usage(format_args!("a timeout must be a number of seconds above 0, not {seconds}")))
 }

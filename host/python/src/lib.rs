@@ -8,6 +8,7 @@ mod dataset;
 mod each;
 mod engine;
 mod env;
+mod keywords;
 mod program;
 mod saved;
 mod scratch;
@@ -32,6 +33,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<engine::Engine>()?;
     module.add_class::<engine::Space>()?;
     module.add_class::<env::Env>()?;
+    module.add_class::<keywords::Keyword>()?;
+    module.add_function(wrap_pyfunction!(keywords::tune_keywords, module)?)?;
     module.add_class::<program::Program>()?;
     module.add_class::<saved::SavedState>()?;
     module.add_class::<scratch::Scratch>()?;

@@ -40,7 +40,7 @@ pub(crate) struct Measured {
 
 impl Cost {
     pub fn resolve(options: &Options) -> Result<Self> {
-        let engine = Engine::new(options.settings.clone())?;
+        let engine = Engine::new(options.settings())?;
         let catalog = engine.catalog()?;
         let cost = catalog.observation(&options.cost)?;
         let (plugin, space) = (cost.plugin(), cost.space());
@@ -51,9 +51,9 @@ impl Cost {
                 .note(format_args!("the costs are {}", costs.join(", "))));
         }
         // The spread of each candidate's times would drown the progress.
-        let mut given = options.settings.options.clone();
+        let mut given = options.settings().options;
         given.entry("runtime.quiet".into()).or_insert_with(|| "true".into());
-        let grantees = options.settings.project.as_ref().and_then(|project| project.spec().grantees);
+        let grantees = options.engine.project.as_ref().and_then(|project| project.spec().grantees);
         let query = |observation: &Observation| {
             let (plugin, space) = (observation.plugin(), observation.space());
             let owners = [&*space.name, &*plugin.manifest.name];
@@ -69,8 +69,8 @@ impl Cost {
         let is_textsize = plugin.manifest.name == "textsize";
         let is_size = is_textsize && matches!(&*space.name, "FlashBytes" | "TextSizeBytes");
         let is_runtime = space.name == "Runtime";
-        let has_commands = options.commands.build.is_some() || options.commands.run.is_some();
-        if is_runtime && options.commands.run.is_none() {
+        let has_commands = options.commands().build.is_some() || options.commands().run.is_some();
+        if is_runtime && options.commands().run.is_none() {
             return Err(Error::usage("--cost Runtime needs --run, such as --run '$BIN input.txt'"));
         }
         let uses_commands = !is_textsize && has_commands && imports("irgym:build/commands");

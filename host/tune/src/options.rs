@@ -1,48 +1,112 @@
+//! The options of `tune`, each declared once.
+//!
+//! A field of [`Options`] is a flag of `irgym tune`, and under its own name a keyword of Python's `irgym.tune`. Its
+//! comment is the help of both.
+
+use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use clap::{ArgAction, Args, FromArgMatches, ValueHint};
+use irgym::flags::{self, EngineFlags};
+use irgym::{Notify, ProgramSpec};
+use irgym_process::{duration, files};
 use irgym_protocol::{Commands, Error, Result};
+
+use crate::source::Source;
 
 /// Each job is a worker process.
 const MAX_JOBS: usize = 1024;
-const MAX_BUDGET: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// How to tune. Start from [`Options::new`] and assign.
-#[derive(Clone)]
+#[derive(Clone, Args)]
 #[non_exhaustive]
 pub struct Options {
-    /// Gets the objects, `recipe.json` and `report.html`.
+    /// Gets an object for each file, recipe.json and report.html. A recipe that is there is resumed
+    #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
-    /// The space to minimise: `FlashBytes` by default.
+
+    /// The cost to minimise. With Runtime, the baseline is clang -O3
+    #[arg(long, value_name = "SPACE", default_value = "FlashBytes")]
     pub cost: String,
-    /// 60 s by default.
-    pub budget: Budget,
+
+    /// How long to take, such as 90s, 5m or 2h
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration::parse)]
+    pub budget: Duration,
+
+    /// Try this many candidates, whatever the time. The result then depends on the seed alone
+    #[arg(long, value_name = "N", conflicts_with = "budget")]
+    pub evaluations: Option<u64>,
+
+    /// Where the search's random choices start
+    #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// One for each core by default.
+
+    /// How many compiles to run at once [default: all cores]
+    #[arg(short, long, value_name = "N", default_value_t = cores(), hide_default_value = true)]
     pub jobs: usize,
-    /// Links the sources into one module first.
+
+    /// Link the files into one program.o, and compare with clang -Oz -flto
+    #[arg(long)]
     pub whole_program: bool,
-    /// With `whole_program`, the only symbols that other code needs. By default it may need all.
+
+    /// In a whole program, keep only these symbols visible [default: all]
+    #[arg(long = "export", value_name = "SYMBOL", value_delimiter = ',')]
     pub exports: Vec<String>,
-    /// With these, a candidate is taken only if it builds and behaves as the baseline does.
-    pub commands: Commands,
-    /// How much longer than the baseline a candidate may run: 0.1 for 10%.
-    pub max_slowdown: Option<f64>,
-    /// `opt -passes` text to try before clang's pipeline. Nothing but a run checks that it keeps a program's meaning.
-    pub pipelines: Vec<String>,
-    /// Searches only what stock `clang` and `opt` can repeat.
+
+    /// Search only what stock clang and opt can repeat, and give their commands
+    #[arg(long)]
     pub stock: bool,
-    /// Whether to start from the recipe in `output`, if there is one. It does by default.
+
+    /// Ignore the recipe that is in the output folder
+    #[arg(long = "fresh", action = ArgAction::SetFalse)]
     pub resume: bool,
-    /// Whether to drop the parts of the recipe that earn nothing. It does by default.
+
+    /// Keep the parts of the recipe that earn nothing, and spend that time searching
+    #[arg(long = "no-prune", action = ArgAction::SetFalse)]
     pub prune: bool,
+
+    /// How to link the objects, such as '$CC $OBJ -T link.ld -o $OUT'. $OBJ stands for all of them
+    #[arg(long, value_name = "COMMAND", value_hint = ValueHint::CommandString)]
+    #[arg(allow_hyphen_values = true, help_heading = "Commands")]
+    pub build: Option<String>,
+
+    /// How to run what the build made, such as '$BIN input.txt'. A candidate must do as the baseline does
+    #[arg(long, value_name = "COMMAND", value_hint = ValueHint::CommandString)]
+    #[arg(allow_hyphen_values = true, help_heading = "Commands")]
+    pub run: Option<String>,
+
+    /// Refuse a candidate that runs this much longer than the baseline, such as 10%
+    #[arg(long, value_name = "PERCENT", value_parser = fraction, help_heading = "Commands")]
+    pub max_slowdown: Option<f64>,
+
+    /// Also try these passes before clang's own. Only a run checks that they keep the program's meaning
+    #[arg(long = "try", value_name = "PIPELINE", help_heading = "Commands")]
+    pub pipelines: Vec<String>,
+
+    #[command(flatten)]
+    pub engine: EngineFlags,
+
+    /// The flags that the build gives clang, such as --target=thumbv7m-none-eabi -DN=4
+    #[arg(last = true, value_name = "CLANG_FLAGS")]
+    pub copt: Vec<String>,
+
+    #[arg(skip = Strategy::Guided)]
     pub strategy: Strategy,
-    /// Plugins, timeouts, and where warnings go.
-    pub settings: irgym::Settings,
+
+    /// Receives warnings and plugins' logs. By default they go to standard error.
+    #[arg(skip = irgym::Settings::default().notify)]
+    pub notify: Notify,
+
+    /// The worker executable. By default it is [`irgym::worker_path`].
+    #[arg(skip)]
+    pub worker: Option<PathBuf>,
+
     /// Setting it from another thread ends the search as Ctrl-C does.
+    #[arg(skip)]
     pub stop: Arc<AtomicBool>,
 }
 
@@ -62,43 +126,68 @@ pub enum Strategy {
 }
 
 impl Options {
+    /// The defaults.
     pub fn new(output: impl Into<PathBuf>) -> Self {
-        Self {
-            output: output.into(),
-            cost: "FlashBytes".into(),
-            budget: Budget::Time(Duration::from_secs(60)),
-            seed: 0,
-            jobs: std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_JOBS),
-            whole_program: false,
-            exports: Vec::new(),
-            commands: Commands::default(),
-            max_slowdown: None,
-            pipelines: Vec::new(),
-            stock: false,
-            resume: true,
-            prune: true,
-            strategy: Strategy::Guided,
-            settings: irgym::Settings::default(),
-            stop: Arc::default(),
-        }
+        let defaults = Self::parse(["--output=.".into()]).expect("every other option has a default");
+        Self { output: output.into(), ..defaults }
+    }
+
+    /// The declarations, from which another front end makes its own.
+    pub fn declared() -> clap::Command {
+        let mut command = Self::augment_args(clap::Command::new("tune").no_binary_name(true).disable_help_flag(true));
+        command.build();
+        command
+    }
+
+    /// Reads flags as `irgym tune` does.
+    pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
+        Self::from_arg_matches(&Self::declared().try_get_matches_from(words)?)
+    }
+
+    /// What to tune: these programs or compilation databases, or with none, the project's.
+    pub fn sources(&self, programs: &[String]) -> Result<Vec<Source>> {
+        let spec = self.program(programs);
+        let directory = spec.directory.map_or_else(files::current_directory, Ok)?;
+        Source::all_in(&directory, &spec.inputs, &spec.flags, &*self.notify)
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        self.evaluations.map_or(Budget::Time(self.budget), Budget::Evaluations)
+    }
+
+    pub(crate) fn settings(&self) -> irgym::Settings {
+        let mut settings = self.engine.settings();
+        (settings.notify, settings.worker) = (self.notify.clone(), self.worker.clone());
+        settings
+    }
+
+    /// The ones given, or else the project's.
+    pub(crate) fn commands(&self) -> Commands {
+        self.program(&[]).commands
+    }
+
+    fn program(&self, programs: &[String]) -> ProgramSpec {
+        let commands = Commands { build: self.build.clone(), run: self.run.clone() };
+        flags::program(&self.settings(), programs, &self.copt, commands)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        let problem = match self.budget {
+        let runs = self.commands().run.is_some();
+        let problem = match self.budget() {
             _ if !(1..=MAX_JOBS).contains(&self.jobs) => format!("the number of jobs must be from 1 to {MAX_JOBS}"),
-            Budget::Time(time) if time.is_zero() || time > MAX_BUDGET => {
+            Budget::Time(time) if time.is_zero() || time > duration::LONGEST => {
                 "the budget must be above 0 and at most a year".into()
             }
             Budget::Evaluations(0) => "the number of evaluations must be above 0".into(),
             _ if self.max_slowdown.is_some_and(|most| !most.is_finite() || most < 0.0) => {
                 "--max-slowdown cannot be below 0".into()
             }
-            _ if self.max_slowdown.is_some() && self.commands.run.is_none() => "--max-slowdown needs --run".into(),
+            _ if self.max_slowdown.is_some() && !runs => "--max-slowdown needs --run".into(),
             _ if !self.exports.is_empty() && !self.whole_program => "--export needs --whole-program".into(),
             _ if !self.exports.iter().all(|name| is_symbol(name)) => {
                 "--export takes one symbol's name, as the linker spells it".into()
             }
-            _ if !self.pipelines.is_empty() && self.commands.run.is_none() => {
+            _ if !self.pipelines.is_empty() && !runs => {
                 "--try needs --run, since nothing else checks that those passes keep the program's meaning".into()
             }
             _ => return Ok(()),
@@ -107,16 +196,17 @@ impl Options {
     }
 }
 
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_JOBS)
+}
+
+/// Reads `10%` or `10` as 0.1.
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    let percent: f64 = text.trim_end_matches('%').parse().map_err(|_| "expected a percentage, such as 10%")?;
+    Ok(percent / 100.0)
+}
+
 /// A comma or a space means that a list was given for one name.
 pub(crate) fn is_symbol(name: &str) -> bool {
     !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || ",\0".contains(c))
-}
-
-/// Reads `90`, `90s`, `1.5m` or `2h`.
-pub fn parse_duration(text: &str) -> Result<Duration> {
-    let units = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
-    let seconds =
-        units.iter().find_map(|(unit, seconds)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * seconds));
-    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|time| !time.is_zero());
-    duration.ok_or_else(|| Error::usage("expected a time above 0, such as 90s, 5m or 2h"))
 }

@@ -58,7 +58,7 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
     let left_out = units.iter().zip(&earlier).flat_map(|(unit, earlier)| {
         earlier.iter().flat_map(|file| file.settings.parts()).map(|part| part.1).filter(|it| !unit.compiler.admits(it))
     });
-    left_out_note(left_out).into_iter().for_each(|note| (options.settings.notify)(&Notice::Warning(note)));
+    left_out_note(left_out).into_iter().for_each(|note| (options.notify)(&Notice::Warning(note)));
     let search = |(unit, earlier): (_, &Option<&FileRecipe>)| {
         let evaluator = Evaluator::new(unit, cost, workers, units.len());
         // A resumed search must not retrace the last one.
@@ -97,7 +97,7 @@ impl<'a> Project<'a> {
         let loaded = in_parallel(options.jobs, &groups, |sources| Loaded::new(sources, &cost, options));
         let loaded = loaded.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let mut settings = options.settings.clone();
+        let mut settings = options.settings();
         let slowest = loaded.iter().map(|loaded| loaded.elapsed).max().unwrap_or_default();
         if !cost.uses_commands && !options.whole_program && sources.iter().all(|source| source.clang_input().is_some())
         {
@@ -110,12 +110,13 @@ impl<'a> Project<'a> {
             compilers[0].check_passes(&workers, passes)?;
         }
 
-        let run = options.commands.run.as_ref();
-        let build = options.commands.build.clone().or_else(|| run.map(|_| default_link(sources, &compilers)));
-        let directory = options.settings.project.as_ref().map_or(&*root, irgym::Project::folder);
+        let given = options.commands();
+        let run = given.run.as_ref();
+        let build = given.build.clone().or_else(|| run.map(|_| default_link(sources, &compilers)));
+        let directory = options.engine.project.as_ref().map_or(&*root, irgym::Project::folder);
         let commands = build
             .as_ref()
-            .map(|build| Commands::new(build, run.map(String::as_str), directory, options.settings.timeout))
+            .map(|build| Commands::new(build, run.map(String::as_str), directory, options.settings().timeout))
             .transpose()?;
         let build = build.and_then(|build| text::shell_split(&build)).unwrap_or_default();
         if let Some(commands) = &commands {
@@ -130,11 +131,11 @@ impl<'a> Project<'a> {
         if let Some(status @ 1..) = checker.as_ref().and_then(Checker::status) {
             let warning =
                 format!("the baseline's run exits with status {status}, and a candidate only has to do the same");
-            (options.settings.notify)(&Notice::Warning(warning));
+            (options.notify)(&Notice::Warning(warning));
         }
         if !options.exports.is_empty() && !compiled[0].compiler.hides_symbols() {
             let warning = "the build may use any of the program's symbols, so all are kept, and not just the exports";
-            (options.settings.notify)(&Notice::Warning(warning.into()));
+            (options.notify)(&Notice::Warning(warning.into()));
         }
 
         let scratch = Scratch::new()?;
@@ -162,7 +163,7 @@ impl<'a> Project<'a> {
             files.iter().find(|file| file.object == unit.object_name && file.target == unit.compiler.survey.triple)?;
         let settings = unit.compiler.admitted(&file.settings);
         let is_stock = settings.functions.is_empty() && settings.module.iter().all(stock::can_say);
-        let is_checked = !settings.has_tried_passes() || self.options.commands.run.is_some();
+        let is_checked = !settings.has_tried_passes() || self.options.commands().run.is_some();
         ((is_stock || !self.options.stock) && is_checked).then_some(file)
     }
 
@@ -175,7 +176,7 @@ impl<'a> Project<'a> {
             baseline,
             best: baseline,
             counts: Default::default(),
-            validated: self.options.commands.run.is_some(),
+            validated: self.options.commands().run.is_some(),
             built: self.checker.is_some(),
             run_time: None,
             noise: None,
@@ -206,7 +207,7 @@ impl<'a> Project<'a> {
             return self.units.iter().enumerate().map(|(index, unit)| measure(index, &unit.compiler.program)).sum();
         }
         let others = write_all(&self.scratch, "final", &objects[1..])?;
-        measure(0, &among(&self.units[0].compiler.program, &self.build, self.options.commands.run.as_ref(), &others))
+        measure(0, &among(&self.units[0].compiler.program, &self.build, self.options.commands().run.as_ref(), &others))
     }
 
     /// Takes the last measurements, and goes back to the baseline if they show no gain or too much slowdown.
@@ -233,7 +234,7 @@ impl<'a> Project<'a> {
                 let warning = format!(
                     "timed again, the best candidate runs {slowdown}, past --max-slowdown, so the baseline stands"
                 );
-                (self.options.settings.notify)(&Notice::Warning(warning));
+                (self.options.notify)(&Notice::Warning(warning));
                 (outcome.best, outcome.run_time, *bests) = (outcome.baseline, None, none);
             }
         }

@@ -84,7 +84,7 @@ impl<'a> Schedule<'a> {
     /// Compiles each file plainly, and as an earlier run left it. A file that cannot be tuned keeps its baseline.
     pub fn start(&mut self) -> Result<()> {
         self.note(false);
-        let warn = &self.options.settings.notify;
+        let warn = &self.options.notify;
         self.for_each(&(0..self.files.len()).collect::<Vec<_>>(), |File { search, .. }, judge| {
             let unit = search.evaluator.unit;
             match search.start(judge) {
@@ -103,7 +103,7 @@ impl<'a> Schedule<'a> {
     }
 
     pub fn search(&mut self) -> Result<()> {
-        let is_timed = matches!(self.options.budget, Budget::Time(_));
+        let is_timed = matches!(self.options.budget(), Budget::Time(_));
         let all_instructions = self.files.iter().map(File::instructions).sum();
         loop {
             let is_open = |search: &Search| !search.is_exhausted && (!is_timed || search.idle_rounds < PATIENCE);
@@ -114,7 +114,7 @@ impl<'a> Schedule<'a> {
             let by_promise = |a: usize, b: usize| promises[b].total_cmp(&promises[a]);
             open.sort_by(|&a, &b| has_begun(a).cmp(&has_begun(b)).then(by_promise(a, b)));
             let (count, jobs) = (open.len(), self.workers.jobs);
-            let (together, width, horizon, allowance, deadline) = match self.options.budget {
+            let (together, width, horizon, allowance, deadline) = match self.options.budget() {
                 Budget::Evaluations(most) => {
                     let left = most - self.evaluations();
                     let together = (1 + count / 4).min(8).min(left.div_ceil(2 * WIDTH as u64) as usize);
@@ -158,7 +158,7 @@ impl<'a> Schedule<'a> {
 
     /// Checks that each file's best can be repeated, and prunes it.
     pub fn finish(&mut self) -> Result<()> {
-        let deadline = match self.options.budget {
+        let deadline = match self.options.budget() {
             Budget::Time(budget) => Some(self.started + budget - self.last_timing(budget)),
             Budget::Evaluations(_) => None,
         };
@@ -217,7 +217,7 @@ impl<'a> Schedule<'a> {
 
     fn note(&mut self, is_pruning: bool) {
         let (seconds, evaluations) = (self.started.elapsed().as_secs_f64(), self.evaluations());
-        let fraction = match self.options.budget {
+        let fraction = match self.options.budget() {
             Budget::Time(budget) => seconds / budget.as_secs_f64(),
             Budget::Evaluations(most) => evaluations as f64 / most as f64,
         };

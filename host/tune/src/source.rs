@@ -27,12 +27,8 @@ impl Source {
         Self { input: input.into(), flags: Arguments::parse(flags, directory).flags(), directory: directory.into() }
     }
 
-    /// Programs, and the entries of any that is a `compile_commands.json`, to whose flags `flags` are added.
-    pub fn all(inputs: &[String], flags: &[String], notify: &dyn Fn(&Notice)) -> Result<Vec<Self>> {
-        Self::all_in(&files::current_directory()?, inputs, flags, notify)
-    }
-
-    /// As [`Source::all`], with relative paths that start at an absolute `directory`.
+    /// Programs, and the entries of any that is a `compile_commands.json`, to whose flags `flags` are added. Relative
+    /// paths start at an absolute `directory`.
     pub fn all_in(
         directory: &Path,
         inputs: &[String],

@@ -47,7 +47,7 @@ pub(crate) struct Unit {
 
 impl Loaded {
     pub fn new(sources: &[Source], cost: &Cost, options: &Options) -> Result<Self> {
-        let (started, timeout) = (Instant::now(), options.settings.timeout);
+        let (started, timeout) = (Instant::now(), options.settings().timeout);
         let program = front_end(sources, cost.level, timeout)?;
         let input = sources[0].clang_input().filter(|_| !options.whole_program);
         let object = input.map(|input| clang_object(&sources[0], &input, cost.level, timeout)).transpose()?;
@@ -65,7 +65,7 @@ impl Loaded {
         let plain = needs_plain.then(|| compiler.compile(workers, &Settings::default())).transpose().map_err(cannot)?;
         let object = match &self.object {
             Some(object) => object.clone(),
-            None if options.whole_program => compiler.lto_object(options.settings.timeout).map_err(cannot)?,
+            None if options.whole_program => compiler.lto_object(options.settings().timeout).map_err(cannot)?,
             None => plain.as_ref().expect("it was needed").object.clone(),
         };
         Ok(Compiled { sources: self.sources.clone(), compiler, object, module: plain.and_then(|plain| plain.module) })

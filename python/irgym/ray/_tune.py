@@ -70,6 +70,8 @@ def tune(
     """
     if jobs < 1:
         raise UsageError(f"jobs must be 1 or more, not {jobs}")
+    if search.get("project") is not None:
+        raise UsageError("a project file is not sent to the nodes: give its programs, flags and plugins as arguments")
     settings = Settings.of(plugins, None)
     kit = Kit.of(settings, plugin_files(Session(settings), [cost]), files)
     selection = select(programs, Extras.of(copt, None, None, None).copt, limit)

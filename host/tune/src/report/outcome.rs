@@ -1,4 +1,4 @@
-//! What a search reports.
+//! The outcome of a search, and its progress, as data.
 
 use std::collections::BTreeMap;
 
@@ -106,64 +106,5 @@ impl Outcome {
         } else {
             format!("{:+.1}%", 100.0 * (best - baseline) / baseline.abs())
         }
-    }
-
-    /// What a person should know beside the figures, a sentence or two each.
-    pub fn remarks(&self) -> Vec<String> {
-        let change = |ratio: f64| Self::change(1.0, ratio);
-        let spread = |it: &Ratio| {
-            format!(
-                "{} (99% interval {} to {}, {} interleaved pairs)",
-                change(it.median),
-                change(it.low),
-                change(it.high),
-                it.pairs
-            )
-        };
-        let mut remarks = vec![match (self.validated, self.built) {
-            (true, _) => "Built and run: the exit status and output equal the baseline's.".into(),
-            (false, true) => "The objects were built, but nothing was run. Give --run to check the result.".into(),
-            (false, false) => String::from("Nothing was run. Give --build and --run to check the result."),
-        }];
-        remarks.extend(self.run_time.map(|ratio| {
-            format!(
-                "Run time: {}{}.",
-                spread(&ratio),
-                if ratio.is_within_noise() { ", which is within the noise" } else { "" }
-            )
-        }));
-        remarks.extend(self.noise.map(|ratio| match ratio.high < 1.0 {
-            true => format!("{}: {}.", self.cost, spread(&ratio)),
-            false => format!(
-                "No gain beyond the noise, so the baseline stands. The best candidate measured {}.",
-                spread(&ratio)
-            ),
-        }));
-        let mut restrained = self.files.iter().filter_map(|file| Some((&file.source, file.restraint.as_ref()?)));
-        if let Some((source, restraint)) = restrained.next() {
-            remarks.push(match restrained.count() {
-                0 => format!("{source} takes {restraint}."),
-                more => format!("{source} takes {restraint}. --json shows the limits of {more} more."),
-            });
-        }
-        let Counts { crashed, hung, refused, rejected, too_slow, .. } = self.counts;
-        let dropped = [
-            (crashed, "crashed LLVM"),
-            (hung, "hung LLVM"),
-            (refused, "failed to compile or changed the symbols"),
-            (rejected, "behaved differently from the baseline"),
-            (too_slow, "ran too slowly"),
-        ];
-        let dropped: Vec<_> =
-            dropped.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}")).collect();
-        remarks.extend((!dropped.is_empty()).then(|| format!("Candidates dropped: {}.", dropped.join(", "))));
-        if self.interrupted {
-            remarks.push("Interrupted. The best result so far is kept, and the same command goes on from it.".into());
-        } else if self.counts.evaluations == 0 && self.files.iter().any(|file| file.restraint.is_none()) {
-            remarks.push("No candidate was tried. A large file needs a larger --budget.".into());
-        } else if !self.pruned {
-            remarks.push("The recipe is not fully pruned, so some of its parts may earn nothing.".into());
-        }
-        remarks
     }
 }
