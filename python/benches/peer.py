@@ -1,4 +1,4 @@
-"""Times irgym beside CompilerGym, and prints each ratio beside its target. docs/speed.md describes the method."""
+"""Times irgym beside CompilerGym, and prints each ratio beside its target. docs/figures.md describes the method."""
 
 import argparse
 import json
@@ -190,7 +190,7 @@ def main() -> None:
         nargs="?",
         type=Path,
         default=os.environ.get("PEER") or None,
-        help="a folder with CompilerGym in it: see docs/speed.md",
+        help="a folder with CompilerGym in it: see docs/figures.md",
     )
     parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--no-vectors", action="store_true")
