@@ -39,7 +39,7 @@ wheel: build
 	rm -f dist/irgym-*.whl
 	.venv/bin/pip wheel --no-deps --wheel-dir dist .
 
-# Writes docs/spaces.md from what the built-in plugins declare.
+# Writes docs/spaces.md from what the built-in plugins declare, and docs/choices.md from the table of choices.
 reference:
 	UPDATE_REFERENCE=1 $(CARGO) test $(EVERYTHING) --test all -- the_reference_page_is_current
 

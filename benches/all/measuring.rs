@@ -2,7 +2,7 @@
 
 use irgym::{Engine, Format};
 use irgym_llvm::Module;
-use irgym_protocol::{Call, Query, Reply, Request};
+use irgym_protocol::{Call, Query, ask};
 use irgym_worker::Session;
 
 use crate::harness::{Folder, IRGYM, Ran, corpus, env, integer, llvm, program, root, settings};
@@ -25,19 +25,19 @@ fn sandboxed_count() {
     let mut session = Session::default();
     let (timeout, limits) = (engine.settings().timeout, engine.settings().limits);
     let mut call = |request| session.handle(Call { release: Vec::new(), timeout, limits, request }).unwrap();
-    call(Request::Open { state: 0, program: program.digest(), data: Some(program.data().clone()) });
+    call(ask::Open { state: 0, program: program.digest(), data: Some(program.data().clone()) }.into());
     let bitcode = &program.data().inputs[0].bytes;
     let instructions: u32 = Module::from_bitcode("lvm", bitcode).unwrap().walk().iter().sum();
     assert!(instructions >= 10_000);
 
     // Each side gets a module that was just parsed, so no column is left from an earlier round.
     let sandboxed = || {
-        call(Request::Open { state: 1, program: program.digest(), data: None });
-        call(Request::Export { state: 1, format: Format::Text });
+        call(ask::Open { state: 1, program: program.digest(), data: None }.into());
+        call(ask::Export { state: 1, format: Format::Text }.into());
         time(|| {
             let queries = vec![query.clone()];
-            let reply = call(Request::Step { state: 1, branch: None, actions: Vec::new(), queries, known: 0 });
-            assert!(matches!(reply, Reply::Stepped { values, .. } if values[0].is_ok()));
+            let reply = call(ask::Step { state: 1, branch: None, actions: Vec::new(), queries, known: 0 }.into());
+            assert!(matches!(reply, ask::Reply::Step((_, values)) if values[0].is_ok()));
         })
     };
     let native = || {

@@ -1,12 +1,11 @@
 //! The differential test on firmware-shaped programs, through `irgym cc`.
 //!
-//! `SEEDS=FROM..TO` chooses the programs. To test another build of irgym, point `IRGYM_WORKER` at its worker and
-//! `CHOICES` at its `choices.tsv`.
+//! `SEEDS=FROM..TO` chooses the programs.
 
 use std::path::Path;
 
 use crate::firmware::{self, Executable};
-use crate::harness::{llvm, root};
+use crate::harness::llvm;
 use crate::ratio::{Target, report};
 use crate::tune::irgym;
 
@@ -15,8 +14,7 @@ const RECIPES: usize = 5;
 pub fn run() {
     let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "0..2000".into());
     let (from, to) = seeds.split_once("..").expect("SEEDS is FROM..TO");
-    let table = std::env::var("CHOICES").unwrap_or_else(|_| root("host/tune/src/choices.tsv"));
-    let subject = Executable { path: irgym().into(), table: std::fs::read_to_string(table).unwrap() };
+    let subject = Executable { path: irgym().into() };
     let (seeds, threads) = (from.parse().unwrap()..to.parse().unwrap(), std::thread::available_parallelism().unwrap());
     let found = firmware::run(&Path::new(&llvm("clang")).with_file_name(""), &subject, seeds, RECIPES, threads.get());
     found.to_string().lines().for_each(|line| println!("    {line}"));

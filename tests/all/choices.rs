@@ -3,19 +3,15 @@
 use std::collections::BTreeSet;
 
 use irgym::Level;
+use irgym_protocol::choices::table::{Rule, TABLE};
 use serde_json::{Value as Json, json};
 
 use crate::forced::force;
-use crate::harness::{Folder, Ran, THUMB, X86, assert_says, case, files_in, llvm, root};
+use crate::harness::{Folder, Ran, THUMB, X86, assert_says, case, files_in, llvm};
 use crate::tune::{project, tune};
 
 const TRIPLES: [&str; 4] = ["x86_64-linux-gnu", "thumbv7m-none-eabi", "riscv32-unknown-elf", "aarch64-linux-gnu"];
 const X86_TRIPLE: &str = "x86_64-unknown-linux-gnu";
-
-fn lines_of(file: &str) -> Vec<String> {
-    let text = std::fs::read_to_string(root(&format!("host/tune/src/{file}"))).unwrap();
-    text.lines().filter(|line| !line.starts_with('#')).map(String::from).collect()
-}
 
 fn pass_names(pipeline: &str) -> impl Iterator<Item = &str> {
     pipeline.split([',', '(', ')', ' ', '\n']).filter_map(|pass| pass.trim_start_matches('-').split('<').next())
@@ -55,16 +51,17 @@ fn each_choice_says_how_it_meets_the_rule_and_each_own_one_has_tests() {
     let passes = std::fs::read_dir(case("passes")).unwrap().map(|entry| entry.unwrap().path());
     let inputs = passes.flat_map(|folder| files_in(folder.to_str().unwrap(), "ll"));
     let inputs: String = inputs.map(|path| std::fs::read_to_string(path).unwrap()).collect();
-    let retired = lines_of("retired.txt");
-    for row in lines_of("choices.tsv") {
-        let [choice, rule, ..] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
-        assert!(!retired.iter().any(|gone| gone == choice), "{choice}");
-        match rule {
-            "own" => {
-                assert!(inputs.contains(choice.trim_end_matches(|c: char| c == '*' || c.is_numeric())), "{choice}")
+    for kind in &TABLE.kinds {
+        let is_tested = |start: String| inputs.contains(start.trim_end_matches(|c: char| c == '*' || c.is_numeric()));
+        assert!(kind.rule != Rule::Own || is_tested(format!("{}:", kind.name)), "{}", kind.name);
+        for (text, value) in &kind.values {
+            let choice = format!("{}:{text}", kind.name);
+            assert!(!TABLE.retired.contains(&choice), "{choice}");
+            match value.rule.unwrap_or(kind.rule) {
+                Rule::Own => assert!(is_tested(choice.clone()), "{choice}"),
+                Rule::Threshold => assert!(text.split_once('=').unwrap().1.parse::<i32>().is_ok(), "{choice}"),
+                rule => assert_ne!(rule, Rule::User, "{choice}"),
             }
-            "threshold" => assert!(choice.split_once('=').unwrap().1.parse::<i32>().is_ok(), "{choice}"),
-            _ => assert!(["skip", "repeat"].contains(&rule), "{row}"),
         }
     }
 }
@@ -83,7 +80,7 @@ fn retired_choices_are_left_out_with_one_note() {
     cc(&folder, &[X86, &sources].concat());
     let without = sources.map(|source| folder.read(&source.replace(".c", ".o")));
 
-    let module = [lines_of("retired.txt"), vec!["layout:0".into()]].concat();
+    let module = TABLE.retired.iter().map(String::as_str).chain(["layout:0"]).collect::<Vec<_>>();
     force(&folder, &sources, X86_TRIPLE, json!(module), json!({ "find": ["not:regalloc:basic", "late:sink"] }));
     let notes = cc(&folder, &[X86, &sources].concat());
     assert_eq!(notes.matches("retired").count(), 1, "{notes}");
@@ -95,7 +92,7 @@ fn retired_choices_are_left_out_with_one_note() {
     resumed.ok();
     assert_eq!(resumed.stderr.matches("retired").count(), 1, "{}", resumed.stderr);
     let recipe = String::from_utf8(folder.read("out/recipe.json")).unwrap();
-    assert!(!lines_of("retired.txt").iter().any(|choice| recipe.contains(&format!("{choice}\""))), "{recipe}");
+    assert!(!TABLE.retired.iter().any(|choice| recipe.contains(&format!("{choice}\""))), "{recipe}");
 }
 
 #[test]
@@ -164,6 +161,6 @@ fn cc_refuses_choices_that_would_need_a_symbol_that_clangs_object_does_not() {
         int f(void) { if (square(2) != 4) missing(); return square(3); }";
     folder.write("a.c", source);
     force(&folder, &["a.c"], X86_TRIPLE, json!([]), json!({ "square": ["inline:never"] }));
-    assert_says(&cc(&folder, &[X86, &["-Oz", "a.c"]].concat()), &["needs other symbols", "clang compiles it"]);
+    assert_says(&cc(&folder, &[X86, &["-Oz", "a.c"]].concat()), &["guard on symbols", "clang compiles it"]);
     assert_eq!(folder.llvm("llvm-nm", &["-u", "a.o"]), "");
 }

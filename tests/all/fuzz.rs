@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use irgym::{Action, Engine, Env, ErrorKind, Format, SavedState, allowed_action, split};
 use irgym_process::{Template, text};
-use irgym_protocol::{Call, Effect, Error, Event, Limits, Reply, Request, Value, frame};
+use irgym_protocol::ask::{self, Reply, Request};
+use irgym_protocol::{Call, Effect, Error, Event, Limits, Value, frame};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -169,8 +170,14 @@ fn worker_messages() {
     }
     let sum = program(&case("episodes/sum.ll"), &[]);
     for request in [
-        Request::Open { state: 1, program: sum.digest(), data: Some(Arc::clone(sum.data())) },
-        Request::Step { state: 1, branch: Some(2), actions: vec!["sroa".into()], queries: Vec::new(), known: 0 },
+        Request::from(ask::Open { state: 1, program: sum.digest(), data: Some(Arc::clone(sum.data())) }),
+        Request::from(ask::Step {
+            state: 1,
+            branch: Some(2),
+            actions: vec!["sroa".into()],
+            queries: Vec::new(),
+            known: 0,
+        }),
     ] {
         let call = Call { release: vec![7], timeout: Duration::MAX, limits: Limits::default(), request };
         check(2000, damaged_bytes(framed(&call)), |bytes| {
@@ -181,15 +188,11 @@ fn worker_messages() {
     }
     let counts = Value::clone(&env("builtin/crc32").observe("InstCount").unwrap());
     let values = vec![Ok(counts), Ok(Value::Text("é".into())), Err(Error::plugin("it trapped"))];
-    check(
-        2000,
-        damaged_bytes(framed(&Event::Reply(Ok(Reply::Stepped { effect: Effect::Changed, values })))),
-        |bytes| {
-            if let Ok(event) = frame::read::<Event>(&bytes[..]) {
-                assert!(framed(&event).len() <= bytes.len());
-            }
-        },
-    );
+    check(2000, damaged_bytes(framed(&Event::Reply(Ok(Reply::Step((Effect::Changed, values)))))), |bytes| {
+        if let Ok(event) = frame::read::<Event>(&bytes[..]) {
+            assert!(framed(&event).len() <= bytes.len());
+        }
+    });
 }
 
 #[test]

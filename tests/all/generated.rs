@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::firmware::{Check, Clang, Executable, Target, run};
-use crate::harness::{IRGYM, llvm, root};
+use crate::harness::{IRGYM, llvm};
 
 fn llvm_folder() -> PathBuf {
     PathBuf::from(llvm("clang")).with_file_name("")
@@ -11,8 +11,7 @@ fn llvm_folder() -> PathBuf {
 
 #[test]
 fn random_recipes_change_nothing_that_firmware_depends_on() {
-    let table = std::fs::read_to_string(root("host/tune/src/choices.tsv")).unwrap();
-    let report = run(&llvm_folder(), &Executable { path: IRGYM.into(), table }, 0..35, 3, 2);
+    let report = run(&llvm_folder(), &Executable { path: IRGYM.into() }, 0..35, 3, 2);
     assert!(report.unusable.is_empty() && report.programs.len() == Target::ALL.len(), "{report}");
     assert!(report.differences.is_empty() && report.checked > 80, "{report}");
 }

@@ -230,6 +230,15 @@ pub fn assert_says(message: &str, texts: &[&str]) {
     }
 }
 
+/// Compares a generated page of the manual with the committed one, which `make reference` first replaces.
+#[track_caller]
+pub fn assert_page_is_current(path: &str, page: &str) {
+    if std::env::var_os("UPDATE_REFERENCE").is_some() {
+        std::fs::write(root(path), page).unwrap();
+    }
+    assert!(std::fs::read_to_string(root(path)).unwrap() == page, "{path} is out of date: run `make reference`");
+}
+
 pub fn resident_bytes(id: u32) -> u64 {
     let pages = std::fs::read_to_string(format!("/proc/{id}/statm")).unwrap_or_default();
     pages.split(' ').nth(1).map_or(0, |pages| pages.parse::<u64>().unwrap() * 4096)

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use irgym::split::{self, Splitter};
 use irgym::{Engine, Env, Error, ErrorKind, Format, Plugin, PluginKind, Program, Result, Settings, State, Value};
-use irgym_protocol::{Reply, Request};
+use irgym_protocol::ask::PluginMemory;
 use irgym_script::{Run, Script};
 
 const SAMPLES: [(&str, &[u8]); 5] = [
@@ -90,10 +90,8 @@ pub fn check(file: &Path, programs: Vec<Program>, mut settings: Settings) -> Res
         let run = |script: &Script, program: &Program| timed(|| Ok(script.run(program, &short)?.value));
         trials.push(trial("run", true, &scripts, &programs, run)?);
     }
-    let memory = match engines[0].call(&Request::PluginMemory(plugin.source.digest))? {
-        Reply::Size(bytes) if manifest.kind == PluginKind::Observer => Some(bytes),
-        _ => None,
-    };
+    let memory = engines[0].call(PluginMemory { plugin: plugin.source.digest })?;
+    let memory = (manifest.kind == PluginKind::Observer).then_some(memory);
     let is_imported = |(start, _): &(&str, &str)| manifest.imports.iter().any(|name| name.starts_with(start));
     let mut capabilities: Vec<_> = CAPABILITIES.into_iter().filter(is_imported).map(|(_, meaning)| meaning).collect();
     capabilities.dedup();

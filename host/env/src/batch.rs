@@ -1,18 +1,15 @@
 //! Measures many programs, each by itself.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
+use std::sync::Arc;
 
-use irgym_process::interrupt;
 use irgym_protocol::{Action, Error, ErrorKind, Result, Space, Value};
 
-use crate::{Engine, Env, Program, ProgramSpec};
+use crate::{Engine, Env, InOrder, Pool, Program, ProgramSpec};
 
-/// How many rows each thread may run ahead of a slow program. This is what bounds memory.
-const ROWS_AHEAD: usize = 64;
+/// The rows of [`Batch::run`].
+pub type Rows<I> = InOrder<I, Row>;
 
 /// What to do with each of many programs.
 #[derive(Clone)]
@@ -74,9 +71,13 @@ impl Batch {
     /// What is wrong with the program goes in the row. The error is for what would go wrong with any other too:
     /// a mistyped pass, a missing tool, a full disk, Ctrl-C.
     pub fn measure(&self, name: String, program: Result<Program>) -> Result<Row> {
+        self.measure_on(&self.engine, name, program)
+    }
+
+    fn measure_on(&self, engine: &Engine, name: String, program: Result<Program>) -> Result<Row> {
         let names: Vec<&str> = self.spaces.iter().map(|(name, _)| &**name).collect();
         let step = program.and_then(|program| {
-            let mut env = Env::on(&self.engine, program)?;
+            let mut env = Env::on(engine, program)?;
             self.options.iter().try_for_each(|(key, value)| env.set_option(key, value))?;
             env.step_with(&self.actions, &names, &[])
         });
@@ -94,105 +95,9 @@ impl Batch {
     /// Measures the programs on up to `jobs` threads, each with its own worker. Rows come in the tasks' order, and
     /// tasks are taken only a little ahead of them.
     pub fn run<I: Iterator<Item = Task>>(&self, tasks: I, jobs: NonZero<usize>) -> Rows<I> {
-        let (sender, receiver) = mpsc::channel();
-        let queue = Arc::new(Mutex::new(receiver));
-        Rows {
-            batch: self.clone(),
-            tasks,
-            jobs,
-            sender: Some(sender),
-            queue,
-            threads: Vec::new(),
-            awaited: VecDeque::new(),
-        }
-    }
-}
-
-type Job = (Task, Sender<Result<Row>>);
-
-/// The rows of [`Batch::run`]. It ends after an error. Dropping it waits for the programs under way, and no others.
-pub struct Rows<I> {
-    batch: Batch,
-    tasks: I,
-    jobs: NonZero<usize>,
-    /// `None` once the run is over.
-    sender: Option<Sender<Job>>,
-    queue: Arc<Mutex<Receiver<Job>>>,
-    threads: Vec<JoinHandle<()>>,
-    awaited: VecDeque<Receiver<Result<Row>>>,
-}
-
-impl<I: Iterator<Item = Task>> Iterator for Rows<I> {
-    type Item = Result<Row>;
-
-    fn next(&mut self) -> Option<Result<Row>> {
-        let row = self.top_up().and_then(|()| self.awaited.pop_front().map(wait).transpose()).transpose();
-        if !matches!(row, Some(Ok(_))) {
-            self.stop();
-        }
-        row
-    }
-}
-
-impl<I: Iterator<Item = Task>> Rows<I> {
-    fn top_up(&mut self) -> Result<()> {
-        while let Some(sender) = &self.sender
-            && self.awaited.len() < self.jobs.get().saturating_mul(ROWS_AHEAD)
-            && let Some(task) = self.tasks.next()
-        {
-            let (reply, row) = mpsc::channel();
-            sender.send((task, reply)).expect("this holds the receiver");
-            self.awaited.push_back(row);
-            if self.threads.len() < self.jobs.get() {
-                self.add_thread()?;
-            }
-        }
-        Ok(())
-    }
-
-    fn add_thread(&mut self) -> Result<()> {
-        let (mut batch, queue) = (self.batch.clone(), self.queue.clone());
-        if !self.threads.is_empty() {
-            batch.engine = Engine::without_plugins(batch.engine.settings().clone());
-        }
-        let work = move || {
-            while let Some((Task { name, spec }, reply)) = queue.lock().ok().and_then(|queue| queue.recv().ok()) {
-                let _ = reply.send(batch.measure(name, spec.and_then(|spec| spec.load())));
-            }
-        };
-        let thread = std::thread::Builder::new().spawn(work);
-        self.threads.push(thread.map_err(|cause| Error::system(format_args!("cannot start a thread: {cause}")))?);
-        Ok(())
-    }
-}
-
-impl<I> Rows<I> {
-    fn stop(&mut self) {
-        // This also wakes a thread that waits with the queue locked.
-        self.sender = None;
-        self.awaited.clear();
-        if let Ok(queue) = self.queue.lock() {
-            queue.try_iter().for_each(drop);
-        }
-        for thread in self.threads.drain(..) {
-            let _ = thread.join();
-        }
-    }
-}
-
-impl<I> Drop for Rows<I> {
-    fn drop(&mut self) {
-        self.stop();
-    }
-}
-
-fn wait(row: Receiver<Result<Row>>) -> Result<Row> {
-    loop {
-        interrupt::check()?;
-        match row.recv_timeout(interrupt::INTERVAL) {
-            Ok(row) => return row,
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return Err(Error::system("a measuring thread has died")),
-        }
+        let batch = self.clone();
+        Pool::new(&self.engine, jobs.get()).stream(tasks, move |engine, Task { name, spec }| {
+            batch.measure_on(engine, name, spec.and_then(|spec| spec.load()))
+        })
     }
 }

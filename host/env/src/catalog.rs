@@ -1,13 +1,11 @@
 //! The plugins that are loaded, and what the names of their spaces mean.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use irgym_process::{files, text};
-use irgym_protocol::{Digest, Error, MAX_PLUGIN_BYTES, Notice, Plugin, PluginSource, Reply, Request, Result, Setting};
+use irgym_protocol::{Digest, Error, MAX_PLUGIN_BYTES, Notice, Plugin, PluginSource, Result, ask};
 
-use crate::engine::unexpected;
 use crate::{Engine, Observation, Reward, installed};
 
 /// A name may be qualified as `plugin:Space` or `plugin@version:Space`.
@@ -20,7 +18,8 @@ pub struct Catalog {
 impl Catalog {
     pub(crate) fn load(engine: &Engine) -> Result<Self> {
         let settings = engine.settings();
-        let builtin = if settings.builtin_plugins { describe(engine, &Request::BuiltinPlugins)? } else { Vec::new() };
+        let builtin = if settings.builtin_plugins { engine.call(ask::BuiltinPlugins {})? } else { Vec::new() };
+        let builtin = builtin.into_iter().map(Arc::new).collect();
         let kept = if settings.installed_plugins { installed::list() } else { Vec::new() };
         // One damaged record must not stop every command.
         let kept = kept.into_iter().filter_map(|it| it.map_err(|why| engine.notify(Notice::Warning(why.message))).ok());
@@ -110,16 +109,6 @@ impl Catalog {
         if keys.iter().any(|known| known == key) { Ok(()) } else { Err(unknown("option", key, keys)) }
     }
 
-    /// Each setting with its value: that under the first owner that has one, or else the default.
-    pub fn option_values(
-        settings: &[Setting],
-        owners: &[&str],
-        options: &BTreeMap<String, String>,
-    ) -> Vec<(String, String)> {
-        let given = |name: &str| owners.iter().find_map(|owner| options.get(&format!("{owner}.{name}")));
-        settings.iter().map(|it| (it.name.clone(), given(&it.name).unwrap_or(&it.default).clone())).collect()
-    }
-
     fn selected(&self, name: &str) -> Box<dyn Iterator<Item = &Arc<Plugin>> + '_> {
         let name = name.to_owned();
         if name.contains('@') {
@@ -153,7 +142,7 @@ impl Engine {
         let digest = Digest::of(&files::read(path, MAX_PLUGIN_BYTES)?);
         self.settings().project.iter().try_for_each(|project| project.check_file(path, digest))?;
         let source = PluginSource { digest, path: Some(files::current_directory()?.join(path)), folder: None };
-        Ok(Arc::unwrap_or_clone(describe(self, &Request::DescribePlugin(source))?.remove(0)))
+        self.call(ask::DescribePlugin { source })
     }
 }
 
@@ -177,13 +166,6 @@ fn given(engine: &Engine) -> Result<Vec<Arc<Plugin>>> {
 
 fn is_called(plugin: &Plugin, name: &str) -> bool {
     plugin.manifest.name == name || plugin.manifest.to_string() == name
-}
-
-fn describe(engine: &Engine, request: &Request) -> Result<Vec<Arc<Plugin>>> {
-    match engine.call(request)? {
-        Reply::Plugins(plugins) => Ok(plugins.into_iter().map(Arc::new).collect()),
-        other => Err(unexpected(&other)),
-    }
 }
 
 pub(crate) fn unknown(what: &str, name: &str, known: impl IntoIterator<Item = String>) -> Error {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use irgym_protocol::{Action, Error, Format, Level, Notice, Query, Result, Value};
 
 use crate::state::{Advance, Question};
-use crate::{Catalog, Engine, Observation, Program, Reward, Settings, State};
+use crate::{Engine, Observation, Program, Reward, Settings, State};
 
 /// An episode: a program, the actions taken on it, and the rewards given so far.
 pub struct Env {
@@ -224,14 +224,8 @@ impl Env {
     }
 
     fn probe_of(&self, observation: Observation) -> Arc<Probe> {
-        let (plugin, space) = (observation.plugin(), observation.space());
-        let query = Query {
-            plugin: plugin.source.clone(),
-            space: space.name.clone(),
-            options: Catalog::option_values(&space.settings, &[&space.name, &plugin.manifest.name], self.options()),
-            commands_granted: self.program().grantees().include(plugin),
-        };
-        Arc::new(Probe { query: query.into(), observation })
+        let query = observation.query(self.options(), self.program().grantees().include(observation.plugin()));
+        Arc::new(Probe { query, observation })
     }
 
     fn open_account(&mut self, name: &str, reward: &Reward) -> Result<Arc<Probe>> {

@@ -1,14 +1,13 @@
 //! Actions as text for stock `opt`.
 
-use irgym_protocol::{Action, Level, Reply, Request, Result};
+use irgym_protocol::{Action, Level, Result, ask};
 
-use crate::engine::unexpected;
 use crate::{ActionSpace, Env, State};
 
 impl State {
     /// The pipeline that clang runs for this program at a level, as `opt -passes` text.
     pub fn clang_pipeline(&mut self, level: Level) -> Result<String> {
-        self.request(|state| Request::ClangPipeline { state, level }).and_then(text)
+        self.request(|state| ask::ClangPipeline { state, level })
     }
 
     /// Text with which stock `opt -passes` takes the start module to this state.
@@ -18,14 +17,7 @@ impl State {
     }
 
     pub(crate) fn pipeline_of(&mut self, actions: &[Action]) -> Result<String> {
-        self.request(|state| Request::Pipeline { state, actions: actions.to_vec() }).and_then(text)
-    }
-}
-
-fn text(reply: Reply) -> Result<String> {
-    match reply {
-        Reply::Text(text) => Ok(text),
-        other => Err(unexpected(&other)),
+        self.request(|state| ask::JoinActions { state, actions: actions.to_vec() })
     }
 }
 

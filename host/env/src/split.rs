@@ -21,11 +21,10 @@ use std::sync::Arc;
 use irgym_process::files;
 pub use irgym_protocol::split::Piece;
 use irgym_protocol::split::Planner;
-use irgym_protocol::{Commands, Error, ErrorKind, Input, Plugin, PluginKind, Reply, Request, Result};
+use irgym_protocol::{Commands, Error, ErrorKind, Input, Plugin, PluginKind, Result, Setting, ask};
 
-use crate::engine::unexpected;
 pub use crate::split_files::{check_folder, file_names, merge_files, write};
-use crate::{Catalog, Engine, Program, State};
+use crate::{Engine, Program, State};
 
 const DEFAULT_PLUGIN: &str = "split";
 const MERGED_NAME: &str = "merged.bc";
@@ -59,7 +58,7 @@ impl Splitter {
             }
             options.insert(format!("{}.{name}", manifest.name), value.clone());
         }
-        let options = Catalog::option_values(&manifest.settings, &[&manifest.name], &options);
+        let options = Setting::values(&manifest.settings, &[&manifest.name], &options);
         Ok(Planner { plugin: source.clone(), options })
     }
 
@@ -83,11 +82,8 @@ impl Splitter {
 pub fn pieces(state: &mut State, splitter: &Splitter) -> Result<Vec<Piece>> {
     let planner = splitter.planner(state.engine())?;
     state.load()?;
-    match state.request(|state| Request::Split { state, planner: planner.clone() }) {
-        Ok(Reply::Pieces(pieces)) => Ok(pieces),
-        Ok(other) => Err(unexpected(&other)),
-        Err(error) => Err(error.context(format_args!("cannot split {}", state.program().name()))),
-    }
+    let pieces = state.request(|state| ask::Split { state, planner: planner.clone() });
+    pieces.map_err(|error| error.context(format_args!("cannot split {}", state.program().name())))
 }
 
 /// The pieces of a program, as programs named by [`file_names`]. Each keeps the flags and commands, for [`merge`].
@@ -111,9 +107,8 @@ pub(crate) fn merge_inputs(engine: &Engine, pieces: Vec<Arc<Input>>) -> Result<V
     if pieces.is_empty() {
         return Err(Error::usage("there are no pieces to merge"));
     }
-    let error = match engine.call(&Request::Merge(pieces)) {
-        Ok(Reply::Bytes(bitcode)) => return Ok(bitcode),
-        Ok(other) => unexpected(&other),
+    let error = match engine.call(ask::Merge { pieces }) {
+        Ok(bitcode) => return Ok(bitcode.into_vec()),
         // Damaged bitcode can crash the reader.
         Err(error) if error.kind == ErrorKind::Crash => Error { kind: ErrorKind::Input, ..error },
         Err(error) => error,

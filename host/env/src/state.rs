@@ -2,10 +2,11 @@ use std::sync::Arc;
 
 use irgym_process::cache::BoundedFolder;
 use irgym_process::text;
-use irgym_protocol::{Action, Digest, Effect, Error, ErrorKind, Format, Query, Reply, Request, Result, StateId, Value};
+use irgym_protocol::ask::{self, Ask};
+use irgym_protocol::{Action, Digest, Effect, Error, ErrorKind, Format, Query, Result, StateId, Value};
 
 use crate::actions::is_deterministic;
-use crate::engine::{Turn, unexpected};
+use crate::engine::Turn;
 use crate::knowledge::Knowledge;
 use crate::{Engine, Program};
 
@@ -78,19 +79,16 @@ impl State {
     }
 
     pub fn export(&mut self, format: Format) -> Result<Vec<u8>> {
-        match self.request(|state| Request::Export { state, format }) {
-            Ok(Reply::Bytes(bytes)) => Ok(bytes),
-            Ok(other) => Err(unexpected(&other)),
-            Err(error) => Err(error.context(format_args!("cannot write out {}", self.program.name()))),
-        }
+        let bytes = self.request(|state| ask::Export { state, format });
+        Ok(bytes.map_err(|error| error.context(format_args!("cannot write out {}", self.program.name())))?.into_vec())
     }
 
     /// Sends a request that leaves the module as it is. For irgym's own crates: the protocol may change in any release.
     #[doc(hidden)]
-    pub fn request(&mut self, request: impl Fn(StateId) -> Request) -> Result<Reply> {
+    pub fn request<A: Ask>(&mut self, request: impl Fn(StateId) -> A) -> Result<A::Reply> {
         self.engine.clone().attempt(|turn| {
             let id = self.materialise(turn)?;
-            turn.call(&request(id))
+            turn.call(request(id))
         })
     }
 
@@ -101,7 +99,9 @@ impl State {
             return true;
         }
         let handle = self.handle.as_ref().filter(|handle| Arc::strong_count(handle) == 1);
-        handle.is_some_and(|it| self.engine.post(it.generation, &self.step_request(it.id, None, needed, questions).0))
+        handle.is_some_and(|it| {
+            self.engine.post(it.generation, &self.step_request(it.id, None, needed, questions).0.into())
+        })
     }
 
     /// The actions from the first that may do something.
@@ -138,7 +138,7 @@ impl State {
         match (actions, questions) {
             ([], [_]) => Ok(Advance { changed: false, values: vec![Err(self.with_reproducer(error, &[]))] }),
             (_, []) => Err(self.blame(actions, error)),
-            ([_, ..], _) if error.message.contains(" in the pass ") => Err(self.blame(actions, error)),
+            ([_, ..], _) if error.pass.is_some() => Err(self.blame(actions, error)),
             // One part must not fail the others, so they are done again one at a time.
             _ => {
                 let changed = self.apply(actions)?;
@@ -152,10 +152,7 @@ impl State {
         let is_shared = self.handle.as_ref().is_some_and(|handle| Arc::strong_count(handle) > 1);
         let branch = (is_shared && !actions.is_empty()).then(|| turn.new_state_id());
         let (request, asked) = self.step_request(state, branch, actions, questions);
-        let (effect, values) = match turn.call(&request)? {
-            Reply::Stepped { effect, values } => (effect, values),
-            other => return Err(unexpected(&other)),
-        };
+        let (effect, values) = turn.call(request)?;
         match effect {
             Effect::Nothing => self.knowledge.add_inert(actions),
             Effect::Hidden => {}
@@ -168,7 +165,11 @@ impl State {
         let fresh: Vec<_> = asked.iter().zip(values).map(|(question, value)| (question, value.map(Arc::new))).collect();
         let values = questions.iter().map(|question| match fresh.iter().find(|(it, _)| it.query == question.query) {
             Some((_, value)) => value.clone(),
-            None => self.knowledge.value(question.query).cloned().ok_or_else(|| unexpected(&Reply::Done)),
+            None => self
+                .knowledge
+                .value(question.query)
+                .cloned()
+                .ok_or_else(|| Error::system("irgym-worker left out a value")),
         });
         let values = values.collect();
         for (question, value) in &fresh {
@@ -186,12 +187,12 @@ impl State {
         branch: Option<StateId>,
         actions: &[Action],
         questions: &[Question<'a>],
-    ) -> (Request, Vec<Question<'a>>) {
+    ) -> (ask::Step, Vec<Question<'a>>) {
         let (known, mut asked): (Vec<Question>, Vec<Question>) =
             questions.iter().partition(|question| self.knowledge.value(question.query).is_some());
         asked.extend(&known);
         let queries = asked.iter().map(|question| question.query.clone()).collect();
-        (Request::Step { state, branch, actions: actions.to_vec(), queries, known: known.len() }, asked)
+        (ask::Step { state, branch, actions: actions.to_vec(), queries, known: known.len() }, asked)
     }
 
     fn blame(&mut self, actions: &[Action], error: Error) -> Error {
@@ -234,9 +235,9 @@ impl State {
             return Ok(handle.id);
         }
         let state = turn.new_state_id();
-        let mut open = |data| turn.call(&Request::Open { state, program: self.program.digest(), data });
+        let mut open = |data| turn.call(ask::Open { state, program: self.program.digest(), data });
         let opened = match open(None) {
-            Ok(Reply::UnknownProgram) => open(Some(self.program.data().clone())),
+            Ok(None) => open(Some(self.program.data().clone())),
             other => other,
         };
         opened.map_err(|error| match error.kind {
@@ -247,7 +248,7 @@ impl State {
         })?;
         if !self.actions.is_empty() {
             let actions = self.actions.clone();
-            let replayed = turn.call(&Request::Step { state, branch: None, actions, queries: Vec::new(), known: 0 });
+            let replayed = turn.call(ask::Step { state, branch: None, actions, queries: Vec::new(), known: 0 });
             replayed.map_err(|error| error.context(format_args!("cannot replay {}", self.program.name())))?;
             if !self.actions.iter().all(is_deterministic) {
                 self.knowledge.clear();

@@ -1,8 +1,7 @@
 //! Checks a state by building it and running it beside the unoptimised program.
 
-use irgym_protocol::{Error, ErrorKind, Format, Outcome, Reply, Request, Result};
+use irgym_protocol::{Error, ErrorKind, Format, Outcome, Result, ask};
 
-use crate::engine::unexpected;
 use crate::{Env, State};
 
 /// What a check found.
@@ -35,10 +34,7 @@ impl Validation {
 impl State {
     /// Builds the module, and runs the program's run command once. Death by a signal is an error.
     pub fn run(&mut self) -> Result<Outcome> {
-        match self.request(|state| Request::Run { state })? {
-            Reply::Ran(outcome) => Ok(outcome),
-            other => Err(unexpected(&other)),
-        }
+        self.request(|state| ask::Run { state })
     }
 
     /// Verifies the IR, and compares the exit status and standard output with those of the start module.

@@ -1,6 +1,8 @@
 //! Ctrl-C. Children are in process groups of their own, so every wait asks here whether to give up.
 
-use std::sync::OnceLock;
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use irgym_protocol::{Error, Result};
@@ -10,11 +12,26 @@ pub const INTERVAL: Duration = Duration::from_millis(50);
 
 static IS_INTERRUPTED: OnceLock<fn() -> bool> = OnceLock::new();
 
+thread_local! {
+    static LEADER_INTERRUPTED: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
+}
+
 /// Sets the question, once for the process. Without one, nothing is ever interrupted.
 pub fn install(is_interrupted: fn() -> bool) {
     IS_INTERRUPTED.get_or_init(|| is_interrupted);
 }
 
+/// Python can answer only on its main thread, so a thread of ours goes by a flag that its leader sets.
+pub fn follow(interrupted: Arc<AtomicBool>) {
+    LEADER_INTERRUPTED.with(|flag| drop(flag.set(interrupted)));
+}
+
+/// What this thread's leader says, if it follows one.
+pub fn from_leader() -> Option<bool> {
+    LEADER_INTERRUPTED.with(|flag| flag.get().map(|flag| flag.load(Ordering::Relaxed)))
+}
+
 pub fn check() -> Result<()> {
-    if IS_INTERRUPTED.get().is_some_and(|ask| ask()) { Err(Error::interrupted()) } else { Ok(()) }
+    let is_interrupted = from_leader().unwrap_or_else(|| IS_INTERRUPTED.get().is_some_and(|ask| ask()));
+    if is_interrupted { Err(Error::interrupted()) } else { Ok(()) }
 }

@@ -13,6 +13,8 @@ pub struct Error {
     pub message: String,
     /// For a crash or a hang in LLVM: the module on which it happened.
     pub reproducer: Option<PathBuf>,
+    /// For a crash or a hang in LLVM: the pass that was running, if one was.
+    pub pass: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +34,8 @@ pub enum ErrorKind {
     Crash,
     /// LLVM ran past the timeout.
     Timeout,
+    /// A guard or a verifier refused what a compile under choices made.
+    Refused,
     /// The user pressed Ctrl-C.
     Interrupted,
     /// The machine lacks something: a tool, disk space, a permission.
@@ -49,10 +53,10 @@ macro_rules! constructors {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string().trim_end().to_owned(), reproducer: None }
+        Self { kind, message: message.to_string().trim_end().to_owned(), reproducer: None, pass: None }
     }
 
-    constructors!(usage => Usage, input => Input, plugin => Plugin, denied => Denied, command => Command, system => System);
+    constructors!(usage => Usage, input => Input, plugin => Plugin, denied => Denied, command => Command, refused => Refused, system => System);
 
     pub fn interrupted() -> Self {
         Self::new(ErrorKind::Interrupted, "interrupted")

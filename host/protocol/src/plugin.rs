@@ -1,5 +1,6 @@
 //! What a plugin declares. `wit/deps/core.wit` documents the fields.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -108,6 +109,20 @@ pub struct Limits {
     pub memory: usize,
     /// Bytes that the host allocates for what the plugin returns, 512 MiB by default.
     pub result: usize,
+}
+
+impl Setting {
+    /// Each setting with its value: that under the first owner that has one, or else the default.
+    pub fn values(settings: &[Self], owners: &[&str], options: &BTreeMap<String, String>) -> Vec<(String, String)> {
+        let given = |name: &str| owners.iter().find_map(|owner| options.get(&format!("{owner}.{name}")));
+        settings.iter().map(|it| (it.name.clone(), given(&it.name).unwrap_or(&it.default).clone())).collect()
+    }
+}
+
+impl Space {
+    pub fn hint(&self, key: &str) -> Option<&str> {
+        self.hints.iter().find(|(given, _)| given == key).map(|(_, value)| &**value)
+    }
 }
 
 impl Default for Limits {

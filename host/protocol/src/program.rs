@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Pipeline;
+
 /// All that the worker needs to load, lower, build and run a program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProgramData {
@@ -68,17 +70,15 @@ impl From<&str> for Action {
         if let Some(level) = Level::ALL.into_iter().find(|level| text == format!("clang<{level}>")) {
             return Self::Clang(level);
         }
+        // LLVM has the words for what is wrong with text that is no pipeline.
+        let Ok(mut pipeline) = text.parse::<Pipeline>() else { return Self::Passes(text.into()) };
         // A bare `instcombine` aborts unless one iteration reaches a fixpoint, a check meant for LLVM's own tests.
-        let mut safe = String::with_capacity(text.len());
-        for element in text.split_inclusive([',', '(', ')']) {
-            let name = element.trim_end_matches([',', '(', ')']);
-            safe.push_str(name.trim());
-            if name.trim() == "instcombine" {
-                safe.push_str("<no-verify-fixpoint>");
+        pipeline.for_each(&mut |pass| {
+            if pass.text == "instcombine" {
+                pass.text += "<no-verify-fixpoint>";
             }
-            safe.push_str(&element[name.len()..]);
-        }
-        Self::Passes(safe.into())
+        });
+        Self::Passes(pipeline.to_string().into())
     }
 }
 

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 
 use crate::engine::Engine;
 use crate::keywords;
-use crate::wait::{follow, is_interrupted, notify, wait};
+use crate::wait::{is_interrupted, notify, wait};
 
 /// Returns the outcome as JSON, and the remarks on it.
 #[pyfunction]
@@ -31,7 +31,7 @@ pub fn tune(
         // Only this thread can run Python's signal handlers, so the search has another.
         std::thread::scope(|scope| {
             let search = scope.spawn(move || {
-                follow(options.stop.clone());
+                interrupt::follow(options.stop.clone());
                 irgym_tune::tune(sources, options, &|progress| sender.send(*progress).unwrap_or_default())
             });
             loop {

@@ -1,11 +1,10 @@
 //! Calls that block: they release the GIL, answer Ctrl-C, and turn errors and notices into Python's.
 
-use std::cell::{OnceCell, RefCell};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::cell::RefCell;
+use std::sync::{Mutex, PoisonError};
 
 use irgym::{Error, Notice};
-use irgym_process::text;
+use irgym_process::{interrupt, text};
 use pyo3::prelude::*;
 
 const ERRORS: &str = "irgym.errors";
@@ -16,7 +15,6 @@ static NOTICES: Mutex<Vec<Notice>> = Mutex::new(Vec::new());
 thread_local! {
     /// What a signal handler raised while this thread was waiting.
     static RAISED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
-    static LEADER_INTERRUPTED: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
 }
 
 /// Does work without the GIL. Whatever takes an engine's turn must come through here: a waiting call holds
@@ -44,7 +42,7 @@ pub fn notify(notice: &Notice) {
 
 /// Runs Python's signal handlers, and says whether one has raised during this call.
 pub fn is_interrupted() -> bool {
-    if !was_interrupted() && LEADER_INTERRUPTED.with(|flag| flag.get().is_none()) {
+    if !was_interrupted() {
         RAISED.set(Python::try_attach(|py| py.check_signals().err()).flatten());
     }
     was_interrupted()
@@ -52,13 +50,7 @@ pub fn is_interrupted() -> bool {
 
 /// What is known already, which costs no GIL.
 pub fn was_interrupted() -> bool {
-    RAISED.with_borrow(Option::is_some)
-        || LEADER_INTERRUPTED.with(|flag| flag.get().is_some_and(|flag| flag.load(Ordering::Relaxed)))
-}
-
-/// Python runs handlers only on its main thread, so a thread of ours goes by a flag that its leader sets.
-pub fn follow(interrupted: Arc<AtomicBool>) {
-    LEADER_INTERRUPTED.with(|flag| drop(flag.set(interrupted)));
+    RAISED.with_borrow(Option::is_some) || interrupt::from_leader() == Some(true)
 }
 
 pub fn exception(py: Python<'_>, error: &Error) -> PyErr {

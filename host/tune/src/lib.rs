@@ -12,37 +12,23 @@
 //! Every compile and measurement happens in `irgym-worker`. This crate knows neither LLVM nor the sandbox.
 
 mod arguments;
-mod catalog;
 mod cc;
-mod check;
-mod choice;
-mod compiler;
-mod cost;
-mod evaluator;
-mod lto;
-mod noise;
+mod evaluate;
 mod options;
-mod project;
 mod recipe;
 mod report;
-mod schedule;
+mod run;
 mod search;
-mod settings;
 mod source;
-mod stock;
-mod unit;
-mod whole;
-mod workers;
 
-pub use catalog::searched_choices;
 pub use cc::cc;
-pub use choice::Choice;
-pub use evaluator::Counts;
-pub use noise::Ratio;
+pub use evaluate::evaluator::Counts;
+pub use evaluate::noise::Ratio;
+pub use irgym_protocol::choices::{Choice, Choices};
 pub use options::{Budget, Options, Strategy};
-pub use project::tune;
 pub use recipe::{FileRecipe, Recipe, SourceRecord};
-pub use report::{FileOutcome, Outcome, Progress};
-pub use search::{Earning, Part};
-pub use settings::Settings;
+pub use report::{FileOutcome, Outcome};
+pub use run::tune;
+pub use search::credit::{Earning, Part, Progress};
+pub use search::offer::searched_choices;
 pub use source::Source;

@@ -31,7 +31,7 @@ impl Artifact {
 
         let scratch = Scratch::new()?;
         let mut variables = compilers(&template)?;
-        variables.push(("IN", vec![scratch.write("module.bc", state.bitcode())?]));
+        variables.push(("IN", vec![scratch.write("module.bc", state.bitcode()?)?]));
         // A command that names neither may be a script that reads them from its environment.
         if template.mentions("OBJ") || !template.mentions("IN") {
             variables.push(("OBJ", vec![scratch.write("module.o", state.object()?)?]));

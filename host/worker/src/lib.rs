@@ -3,6 +3,7 @@
 mod build;
 mod builtins;
 mod command_warnings;
+mod compile;
 mod facts;
 mod link;
 mod lowering;
@@ -14,7 +15,6 @@ mod split;
 mod state;
 mod symbols;
 mod tables;
-mod tune;
 mod watchdog;
 
 use std::process::ExitCode;

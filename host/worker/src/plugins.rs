@@ -56,6 +56,12 @@ impl Plugins {
         self.observers.peek(&plugin).map_or(0, |loaded| loaded.peak_memory)
     }
 
+    /// Whether a space that has been observed gives one value for one module.
+    pub fn is_deterministic(&self, query: &Query) -> bool {
+        let mut spaces = self.observers.peek(&query.plugin.digest).into_iter().flat_map(|it| &it.manifest.spaces);
+        spaces.any(|space| space.name == query.space && space.deterministic)
+    }
+
     pub fn observe(&mut self, state: &Rc<State>, query: &Query, limits: Limits) -> Result<Value> {
         if !self.observers.contains(&query.plugin.digest) {
             let (manifest, component) = self.load(&query.plugin, limits)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use irgym_llvm::{Codegen, Module, Optimiser, recorded_flags, targets};
-use irgym_protocol::{Commands, ProgramData, Result};
+use irgym_protocol::{Commands, Digest, ProgramData, Result};
 use lru::LruCache;
 
 use crate::lowering::Lowering;
@@ -12,6 +12,8 @@ use crate::{link, watchdog};
 
 /// A program that has been linked and verified.
 pub struct Program {
+    /// Of its [`ProgramData`].
+    pub digest: Digest,
     pub name: String,
     /// Bitcode does not hold a module's identifier, and IR text shows it, so every copy is given this one.
     pub module_id: String,
@@ -33,7 +35,7 @@ pub struct Program {
 
 impl Program {
     /// Also returns the start module, where loading happened to make it.
-    pub fn load(data: &ProgramData) -> Result<(Self, Option<Module>)> {
+    pub fn load(data: &ProgramData, digest: Digest) -> Result<(Self, Option<Module>)> {
         let module = watchdog::in_llvm("its reader", || Module::link(data.inputs.iter().map(|input| &**input)))?;
         module.take_warnings().into_iter().for_each(|text| link::warn(format_args!("{}: {text}", data.name)));
         let given = match &data.inputs[..] {
@@ -43,6 +45,7 @@ impl Program {
         let triple = module.triple();
         let is_ir = data.inputs.iter().any(|input| !is_source(&input.name));
         let program = Self {
+            digest,
             name: data.name.clone(),
             module_id: data.inputs.first().map_or(&data.name, |input| &input.name).clone(),
             start: given.cloned().unwrap_or_else(|| watchdog::in_llvm("its writer", || module.to_bitcode())).into(),

@@ -1,13 +1,20 @@
 use std::collections::HashMap;
 use std::num::NonZero;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use irgym_llvm::targets;
+use irgym_llvm::{targets, tune};
+use irgym_protocol::ask::{self, Answers, Reply};
+use irgym_protocol::choices::Choices;
+use irgym_protocol::compile::{Bytes, Compiled, Linkage, Outline, Setup};
+use irgym_protocol::split::Piece;
 use irgym_protocol::{
-    Call, Digest, Effect, Error, Limits, Outcome, ProgramInfo, Reply, Request, Result, StateId, WorkerInfo,
+    Call, Digest, Effect, Error, Limits, Outcome, Plugin, ProgramInfo, Query, Result, StateId, Value, WorkerInfo,
 };
 use lru::LruCache;
+use serde_bytes::ByteBuf;
 
+use crate::compile::{self, Compiler, Shelves};
 use crate::plugins::Plugins;
 use crate::program::Program;
 use crate::state::State;
@@ -16,17 +23,134 @@ use crate::{pipeline, split, watchdog};
 /// Programs are kept after their states are gone, so that a reset need not send them again.
 const KEPT_PROGRAMS: NonZero<usize> = NonZero::new(64).unwrap();
 const KEPT_PROGRAM_BYTES: usize = 128 << 20;
+const KEPT_VALUES: NonZero<usize> = NonZero::new(256).unwrap();
 
 /// All that a worker holds.
 pub struct Session {
     programs: LruCache<Digest, Rc<Program>>,
     states: HashMap<StateId, Rc<State>>,
-    pub(crate) plugins: Plugins,
+    shelves: Rc<Shelves>,
+    /// Of compiles, many of which come out the same.
+    values: LruCache<Digest, Value>,
+    plugins: Plugins,
+    /// Those of the call under way.
+    limits: Limits,
 }
 
 impl Default for Session {
     fn default() -> Self {
-        Self { programs: LruCache::new(KEPT_PROGRAMS), states: HashMap::new(), plugins: Plugins::default() }
+        Self {
+            programs: LruCache::new(KEPT_PROGRAMS),
+            states: HashMap::new(),
+            shelves: Rc::default(),
+            values: LruCache::new(KEPT_VALUES),
+            plugins: Plugins::default(),
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl Answers for Session {
+    fn info(&mut self, _: ask::Info) -> Result<WorkerInfo> {
+        Ok(WorkerInfo { llvm_version: targets::llvm_version(), targets: targets::names() })
+    }
+
+    fn builtin_plugins(&mut self, _: ask::BuiltinPlugins) -> Result<Vec<Plugin>> {
+        self.plugins.describe_builtins(self.limits)
+    }
+
+    fn describe_plugin(&mut self, request: ask::DescribePlugin) -> Result<Plugin> {
+        self.plugins.describe(request.source, self.limits)
+    }
+
+    fn plugin_memory(&mut self, request: ask::PluginMemory) -> Result<u64> {
+        Ok(self.plugins.peak_memory(request.plugin) as u64)
+    }
+
+    fn open(&mut self, ask::Open { state, program, data }: ask::Open) -> Result<Option<ProgramInfo>> {
+        let opened = match (self.programs.get(&program), data) {
+            (Some(known), _) => State::start(known.clone()),
+            (None, Some(data)) => State::load(&data, program)?,
+            (None, None) => return Ok(None),
+        };
+        self.keep_program(program, opened.program.clone());
+        let info = ProgramInfo { triple: opened.program.triple.clone() };
+        self.states.insert(state, opened.into());
+        Ok(Some(info))
+    }
+
+    fn step(&mut self, request: ask::Step) -> Result<(Effect, Vec<Result<Value>>)> {
+        let ask::Step { state: id, branch, actions, queries, known } = request;
+        // It is put back only on success, since a failed pipeline may leave the module half changed.
+        let mut state = self.states.remove(&id).ok_or_else(|| unknown(id))?;
+        // The side that steps gets the module, and the other its bitcode, which it may never need to parse.
+        if branch.is_some() {
+            self.states.insert(id, state.fork()?.into());
+        }
+        let effect = Rc::get_mut(&mut state).expect("plugins hold a state only during a call").apply(&actions)?;
+        let asked = queries.len().saturating_sub(if effect == Effect::Changed { 0 } else { known });
+        let values = queries[..asked].iter().map(|query| self.plugins.observe(&state, query, self.limits)).collect();
+        self.states.insert(branch.filter(|_| effect != Effect::Nothing).unwrap_or(id), state);
+        Ok((effect, values))
+    }
+
+    fn run(&mut self, request: ask::Run) -> Result<Outcome> {
+        let finished = self.state(request.state)?.artifact()?.run()?;
+        Ok(Outcome { status: finished.status.code().unwrap_or(-1), stdout: finished.stdout.digest() })
+    }
+
+    fn export(&mut self, request: ask::Export) -> Result<ByteBuf> {
+        self.state(request.state)?.export(request.format).map(ByteBuf::from)
+    }
+
+    fn split(&mut self, request: ask::Split) -> Result<Vec<Piece>> {
+        split::split(&self.plugins, self.state(request.state)?, &request.planner, self.limits)
+    }
+
+    fn merge(&mut self, request: ask::Merge) -> Result<ByteBuf> {
+        split::merge(&request.pieces).map(ByteBuf::from)
+    }
+
+    fn clang_pipeline(&mut self, request: ask::ClangPipeline) -> Result<String> {
+        self.state(request.state)?.program.lowering()?.pipeline(request.level)
+    }
+
+    fn join_actions(&mut self, request: ask::JoinActions) -> Result<String> {
+        pipeline::of(&self.state(request.state)?.program, &request.actions)
+    }
+
+    fn survey(&mut self, request: ask::Survey) -> Result<Outline> {
+        compile::outline(&self.state(request.state)?.program, request.level)
+    }
+
+    fn compile(&mut self, request: ask::Compile) -> Result<Compiled> {
+        let ask::Compile { state, setup, choices, scrutiny, afresh, queries } = request;
+        let compiler = self.compiler(state, setup)?;
+        let lowered =
+            if afresh { compiler.compile_afresh(&choices, scrutiny) } else { compiler.compile(&choices, scrutiny) }?;
+        let values = self.observe(compiler, choices, &lowered.object, &queries)?;
+        Ok(Compiled { lowered: Rc::unwrap_or_clone(lowered), values })
+    }
+
+    fn measure(&mut self, ask::Measure { state, setup, choices, object, queries }: ask::Measure) -> Result<Vec<Value>> {
+        self.observe(self.compiler(state, setup)?, choices, &object, &queries)
+    }
+
+    fn stand_ins(&mut self, request: ask::StandIns) -> Result<Bytes> {
+        self.compiler(request.state, request.setup)?.with_stand_ins()
+    }
+
+    fn symbols(&mut self, request: ask::Symbols) -> Result<Linkage> {
+        watchdog::in_llvm("its object reader", || tune::linkage(&request.object))
+    }
+
+    fn localise(&mut self, request: ask::Localise) -> Result<Bytes> {
+        let object = watchdog::in_llvm("its object writer", || tune::localise(&request.object, &request.names))?;
+        Ok(Arc::new(object.into()))
+    }
+
+    fn hash_image(&mut self, request: ask::HashImage) -> Result<Digest> {
+        Ok(watchdog::in_llvm("its object reader", || tune::image(&request.image)))
     }
 }
 
@@ -36,61 +160,41 @@ impl Session {
             self.states.remove(&state);
         }
         watchdog::set_timeout(timeout);
-        self.answer(request, limits)
+        self.limits = limits;
+        self.answer(request)
     }
 
-    fn answer(&mut self, request: Request, limits: Limits) -> Result<Reply> {
-        Ok(match request {
-            Request::Info => {
-                Reply::Info(WorkerInfo { llvm_version: targets::llvm_version(), targets: targets::names() })
-            }
-            Request::BuiltinPlugins => Reply::Plugins(self.plugins.describe_builtins(limits)?),
-            Request::DescribePlugin(source) => Reply::Plugins(vec![self.plugins.describe(source, limits)?]),
-            Request::PluginMemory(plugin) => Reply::Size(self.plugins.peak_memory(plugin) as u64),
-            Request::Open { state, program, data } => {
-                let opened = match (self.programs.get(&program), data) {
-                    (Some(known), _) => State::start(known.clone()),
-                    (None, Some(data)) => State::load(&data)?,
-                    (None, None) => return Ok(Reply::UnknownProgram),
-                };
-                self.keep_program(program, opened.program.clone());
-                let info = ProgramInfo { triple: opened.program.triple.clone() };
-                self.states.insert(state, opened.into());
-                Reply::Opened(info)
-            }
-            Request::Tune { state, request } => Reply::Tune(crate::tune::answer(self, state, request, limits)?),
-            Request::Step { state: id, branch, actions, queries, known } => {
-                // It is put back only on success, since a failed pipeline may leave the module half changed.
-                let mut state = self.states.remove(&id).ok_or_else(|| unknown(id))?;
-                // The side that steps gets the module, and the other its bitcode, which it may never need to parse.
-                if branch.is_some() {
-                    self.states.insert(id, state.fork().into());
-                }
-                let effect =
-                    Rc::get_mut(&mut state).expect("plugins hold a state only during a call").apply(&actions)?;
-                let asked = queries.len().saturating_sub(if effect == Effect::Changed { 0 } else { known });
-                let values = queries[..asked].iter().map(|query| self.plugins.observe(&state, query, limits)).collect();
-                self.states.insert(branch.filter(|_| effect != Effect::Nothing).unwrap_or(id), state);
-                Reply::Stepped { effect, values }
-            }
-            Request::Run { state } => {
-                let finished = self.state(state)?.artifact()?.run()?;
-                Reply::Ran(Outcome { status: finished.status.code().unwrap_or(-1), stdout: finished.stdout.digest() })
-            }
-            Request::Split { state, planner } => {
-                Reply::Pieces(split::split(&self.plugins, self.state(state)?, &planner, limits)?)
-            }
-            Request::Merge(pieces) => Reply::Bytes(split::merge(&pieces)?),
-            Request::Export { state, format } => Reply::Bytes(self.state(state)?.export(format)?),
-            Request::ClangPipeline { state, level } => {
-                Reply::Text(self.state(state)?.program.lowering()?.pipeline(level)?)
-            }
-            Request::Pipeline { state, actions } => Reply::Text(pipeline::of(&self.state(state)?.program, &actions)?),
-        })
-    }
-
-    pub(crate) fn state(&self, id: StateId) -> Result<&Rc<State>> {
+    fn state(&self, id: StateId) -> Result<&Rc<State>> {
         self.states.get(&id).ok_or_else(|| unknown(id))
+    }
+
+    fn compiler(&self, state: StateId, setup: Setup) -> Result<Compiler> {
+        Ok(Compiler { shelves: self.shelves.clone(), program: self.state(state)?.program.clone(), setup })
+    }
+
+    /// Answers queries about the module that the choices make, and its object.
+    fn observe(
+        &mut self,
+        compiler: Compiler,
+        choices: Choices,
+        object: &Bytes,
+        queries: &[Arc<Query>],
+    ) -> Result<Vec<Value>> {
+        let subject = Digest::of_value(&(compiler.module_key(&choices)?, object));
+        let state =
+            Rc::new(State::compiled(compiler.program.clone(), object.to_vec(), move || compiler.module(&choices)));
+        let value = |query: &Arc<Query>| {
+            let key = Digest::of_value(&(subject, query));
+            if let Some(known) = self.values.get(&key) {
+                return Ok(known.clone());
+            }
+            let value = self.plugins.observe(&state, query, self.limits)?;
+            if self.plugins.is_deterministic(query) {
+                self.values.put(key, value.clone());
+            }
+            Ok(value)
+        };
+        queries.iter().map(value).collect()
     }
 
     fn keep_program(&mut self, digest: Digest, program: Rc<Program>) {

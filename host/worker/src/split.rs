@@ -37,7 +37,7 @@ pub fn split(plugins: &Plugins, state: &Rc<State>, planner: &Planner, limits: Li
     watchdog::in_llvm("the verifier", || module.verify())?;
     let plan = plan(&manifest, &component, state, &planner.options, limits)?;
 
-    let bitcode = state.bitcode();
+    let bitcode = state.bitcode()?;
     let copy = watchdog::in_llvm("its reader", || Module::from_bitcode(&state.program.name, bitcode))?;
     watchdog::in_llvm("cutting the module", || Cut::new(copy, plan).map(Cut::into_pieces))
         .map_err(|error| error.context(format_args!("the plugin {manifest} returned a wrong plan")))

@@ -3,7 +3,7 @@ use std::rc::Rc;
 
 use irgym_llvm::symbols::SymbolTable;
 use irgym_llvm::{Module, Residue};
-use irgym_protocol::{Action, Effect, Format, ProgramData, Result};
+use irgym_protocol::{Action, Digest, Effect, Format, ProgramData, Result};
 
 use crate::build::Artifact;
 use crate::program::{Program, try_init};
@@ -15,6 +15,8 @@ pub struct State {
     module: OnceCell<Module>,
     /// Made at a fork. A module that was only ever read from bitcode needs none.
     residue: OnceCell<Rc<Residue>>,
+    /// Makes the bitcode of a state that has neither yet.
+    origin: Option<Box<dyn Fn() -> Result<Vec<u8>>>>,
     derived: Derived,
 }
 
@@ -31,8 +33,8 @@ struct Derived {
 
 impl State {
     /// Loads a program, and returns its start.
-    pub fn load(data: &ProgramData) -> Result<Self> {
-        let (program, module) = Program::load(data)?;
+    pub fn load(data: &ProgramData, digest: Digest) -> Result<Self> {
+        let (program, module) = Program::load(data, digest)?;
         Ok(Self { module: module.map(OnceCell::from).unwrap_or_default(), ..Self::start(program.into()) })
     }
 
@@ -42,20 +44,20 @@ impl State {
 
     pub fn from_bitcode(bitcode: Rc<Vec<u8>>, program: Rc<Program>) -> Self {
         let derived = Derived { bitcode: bitcode.into(), ..Derived::default() };
-        Self { program, module: OnceCell::new(), residue: OnceCell::new(), derived }
+        Self { program, module: OnceCell::new(), residue: OnceCell::new(), origin: None, derived }
     }
 
-    /// The same module, with `$OBJ` already made.
-    pub fn with_object(mut self, object: Vec<u8>) -> Self {
-        self.derived.object = object.into();
-        self
+    /// A state whose `$OBJ` is already made. Its module is made only if a plugin asks for it.
+    pub fn compiled(program: Rc<Program>, object: Vec<u8>, bitcode: impl Fn() -> Result<Vec<u8>> + 'static) -> Self {
+        let derived = Derived { object: object.into(), ..Derived::default() };
+        Self { program, module: OnceCell::new(), residue: OnceCell::new(), origin: Some(Box::new(bitcode)), derived }
     }
 
-    pub fn fork(&self) -> Self {
+    pub fn fork(&self) -> Result<Self> {
         if let Some(module) = self.module.get() {
             self.residue.get_or_init(|| watchdog::in_llvm("its writer", || module.residue()).into());
         }
-        Self { residue: self.residue.clone(), ..Self::from_bitcode(self.bitcode().clone(), self.program.clone()) }
+        Ok(Self { residue: self.residue.clone(), ..Self::from_bitcode(self.bitcode()?.clone(), self.program.clone()) })
     }
 
     pub fn apply(&mut self, actions: &[Action]) -> Result<Effect> {
@@ -96,7 +98,7 @@ impl State {
 
     pub fn module(&self) -> Result<&Module> {
         try_init(&self.module, || {
-            let bitcode = self.derived.bitcode.get().expect("a state has a module or its bitcode");
+            let bitcode = self.bitcode()?;
             watchdog::in_llvm("its reader", || match self.residue.get() {
                 Some(residue) => residue.module(&self.program.module_id, bitcode),
                 None => Module::from_bitcode(&self.program.module_id, bitcode),
@@ -104,10 +106,10 @@ impl State {
         })
     }
 
-    pub fn bitcode(&self) -> &Rc<Vec<u8>> {
-        self.derived.bitcode.get_or_init(|| {
-            let module = self.module.get().expect("a state has a module or its bitcode");
-            watchdog::in_llvm("its writer", || module.to_bitcode()).into()
+    pub fn bitcode(&self) -> Result<&Rc<Vec<u8>>> {
+        try_init(&self.derived.bitcode, || match self.module.get() {
+            Some(module) => Ok(watchdog::in_llvm("its writer", || module.to_bitcode()).into()),
+            None => self.origin.as_ref().expect("a state has a module, its bitcode or an origin")().map(Rc::new),
         })
     }
 
@@ -117,11 +119,11 @@ impl State {
 
     /// `$OBJ`.
     pub fn object(&self) -> Result<&Vec<u8>> {
-        try_init(&self.derived.object, || self.program.lowering()?.object(&self.program.name, self.bitcode()))
+        try_init(&self.derived.object, || self.program.lowering()?.object(&self.program.name, self.bitcode()?))
     }
 
     pub fn unoptimised_object(&self) -> Result<&Vec<u8>> {
-        let lower = || self.program.lowering()?.unoptimised_object(&self.program.name, self.bitcode());
+        let lower = || self.program.lowering()?.unoptimised_object(&self.program.name, self.bitcode()?);
         try_init(&self.derived.unoptimised_object, lower)
     }
 
@@ -136,7 +138,7 @@ impl State {
             watchdog::in_llvm("the verifier", || module.verify()).map(|()| module)
         };
         match format {
-            Format::Bitcode => verified().map(|_| self.bitcode().to_vec()),
+            Format::Bitcode => verified().and_then(|_| Ok(self.bitcode()?.to_vec())),
             Format::Text => verified().map(|module| watchdog::in_llvm("its printer", || module.to_text())),
             Format::Object => self.object().cloned(),
         }

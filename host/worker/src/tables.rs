@@ -191,13 +191,13 @@ impl value_types::Host for Facts {
 impl whole::Host for Facts {
     fn text(&mut self) -> Result<String> {
         // Reading resets the attributes of intrinsics, so the live module's text would differ from its fork's.
-        let bitcode = self.visit()?.state.bitcode();
+        let bitcode = self.visit()?.state.bitcode()?;
         let text = watchdog::in_llvm("its printer", || Module::from_bitcode("<stdin>", bitcode).map(|it| it.to_text()));
         Ok(String::from_utf8(text?)?)
     }
 
     fn bitcode(&mut self) -> Result<Vec<u8>> {
-        Ok(self.visit()?.state.bitcode().to_vec())
+        Ok(self.visit()?.state.bitcode()?.to_vec())
     }
 
     fn triple(&mut self) -> Result<String> {

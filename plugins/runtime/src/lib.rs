@@ -25,7 +25,11 @@ impl Observer for Runtime {
         let series = ValueKind::Tensor(TensorKind { element: ElementKind::Float64, shape: vec![None] });
         [
             timed(Space::real_cost("Runtime", "The median seconds that the run command takes", RESOLUTION))
-                .with_setting(Setting::new("quiet", false, "Whether to leave out the log line that gives the spread")),
+                .with_setting(Setting::new("quiet", false, "Whether to leave out the log line that gives the spread"))
+                .with_hint("baseline", "O3")
+                .with_hint("needs", "run")
+                // The spread of each candidate's times would drown a search's progress.
+                .with_hint("search-settings", "quiet=true"),
             timed(Space::new("RuntimeStats", "Runtime with its spread, in seconds", ValueKind::NamedReals))
                 .labelled(Statistics::NAMES),
             timed(Space::new("RuntimeSamples", "The seconds of each timed run, in order", series)),

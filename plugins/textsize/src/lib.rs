@@ -17,12 +17,19 @@ struct TextSize;
 
 impl Observer for TextSize {
     fn spaces() -> Vec<Space> {
+        let cost = |name, description, needs| {
+            Space::integer_cost(name, description).with_hint("needs", needs).with_hint("adds-up", "true")
+        };
+        let size = |name, description| cost(name, description, "object").with_hint("function-price", "bytes");
+        let breakdown = |name, description, part| {
+            Space::new(name, description, ValueKind::NamedIntegers).with_hint("breakdown", part)
+        };
         [
-            Space::integer_cost("ObjectTextSizeBytes", "Text size after `clang -c` with no -O"),
-            Space::integer_cost("TextSizeBytes", "Text size of the build, or of the module lowered as for -Oz"),
-            Space::integer_cost("FlashBytes", "TextSizeBytes plus initialised data"),
-            Space::new("SectionSizes", "Bytes in each section of the build", ValueKind::NamedIntegers),
-            Space::new("FunctionSizes", "Bytes in each function of the build, largest first", ValueKind::NamedIntegers),
+            cost("ObjectTextSizeBytes", "Text size after `clang -c` with no -O", "module"),
+            size("TextSizeBytes", "Text size of the build, or of the module lowered as for -Oz"),
+            size("FlashBytes", "TextSizeBytes plus initialised data"),
+            breakdown("SectionSizes", "Bytes in each section of the build", "sections"),
+            breakdown("FunctionSizes", "Bytes in each function of the build, largest first", "functions"),
         ]
         .map(|space| space.at_least(0.0))
         .into()

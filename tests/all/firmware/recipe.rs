@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use fastrand::Rng;
+use irgym_protocol::choices::table::{Goal, Kind, Scope, TABLE};
 use serde_json::json;
 
 use super::{Level, Program};
@@ -15,21 +16,16 @@ pub struct Choice {
     pub for_function: bool,
 }
 
-/// The choices that the text of a `choices.tsv` offers for a target and a level.
-pub fn offered(table: &str, triple: &str, level: Level) -> Vec<Choice> {
-    let header = table.lines().find(|line| line.starts_with("#choice")).expect("the table has a `#choice` line");
-    let column = |name| header.split('\t').position(|it| it == name).unwrap_or_else(|| panic!("no column is `{name}`"));
-    let scope = column("scope");
-    let worth = column(match triple {
-        _ if level == Level::O3 => "speed",
-        _ if triple.starts_with("x86_64") => "x86",
-        _ if triple.starts_with("thumb") => "arm",
-        _ if triple.starts_with("riscv") => "riscv",
-        _ => "other",
-    });
-    let rows = table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let rows = rows.map(|line| line.split('\t').collect::<Vec<_>>()).filter(|row| row[worth] != "-");
-    rows.map(|row| Choice { text: row[0].into(), for_function: row[scope] == "function" }).collect()
+/// Every value in the table of choices that has a use for a target and a level.
+pub fn offered(triple: &str, level: Level) -> Vec<Choice> {
+    let goal = if level == Level::O3 { Goal::Speed } else { Goal::of(triple, irgym::Level::Oz) };
+    let of_kind = |kind: &'static Kind| {
+        kind.values.iter().filter(move |(_, value)| value.prior(goal).is_some()).map(|(text, value)| Choice {
+            text: format!("{}:{text}", kind.name),
+            for_function: value.scope.unwrap_or(kind.scope) == Scope::Function,
+        })
+    };
+    TABLE.kinds.iter().flat_map(of_kind).collect()
 }
 
 /// One choice, for a function or else for the module.
@@ -51,7 +47,7 @@ fn setting(choice: &str) -> &str {
     match kind(choice) {
         "opt" | "llc" | "attribute" => choice.split('=').next().unwrap_or_default(),
         "inline-call" | "keep-call" => &choice[kind(choice).len()..],
-        kind @ ("weights" | "frequencies" | "registers" | "layout" | "rebase" | "inline" | "convention") => kind,
+        kind @ ("weights" | "frequencies" | "registers" | "layout" | "rebase" | "inline") => kind,
         _ => choice,
     }
 }
@@ -84,7 +80,7 @@ impl Recipe {
             if random.u32(..6) == 0 {
                 recipe.add(Some(function), random.choice(&inherited).map(|choice| format!("not:{choice}")));
             }
-            // The table has no rows for these, since every target has them.
+            // The table gives these no weight, since every target has them.
             let callee = &program.functions[random.usize(..program.functions.len())];
             let inlining = match random.u32(..10) {
                 0 => Some("inline:always".into()),

@@ -15,15 +15,14 @@ pub trait Subject: Sync {
     fn compile(&self, folder: &Path, program: &Program, recipes: &[Recipe]) -> Vec<Result<Vec<u8>, String>>;
 }
 
-/// `irgym cc`, with the text of the `choices.tsv` that the executable was built from.
+/// `irgym cc`.
 pub struct Executable {
     pub path: PathBuf,
-    pub table: String,
 }
 
 impl Subject for Executable {
     fn choices(&self, triple: &str, level: Level) -> Vec<Choice> {
-        offered(&self.table, triple, level)
+        offered(triple, level)
     }
 
     fn compile(&self, folder: &Path, program: &Program, recipes: &[Recipe]) -> Vec<Result<Vec<u8>, String>> {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use irgym::{Engine, Observation, Plugin};
 use serde_json::Value as Json;
 
-use crate::harness::{Folder, case, files_in, root, settings};
+use crate::harness::{Folder, assert_page_is_current, case, files_in, settings};
 
 #[test]
 fn a_plugin_compiled_against_ir_0_1_0_loads_unchanged() {
@@ -57,12 +57,7 @@ fn the_reference_page_is_current() {
         let spaces: Vec<_> = plugin.manifest.spaces.iter().map(|it| catalog.observation(&name(it)).unwrap()).collect();
         describe(&mut page, plugin, &spaces).unwrap();
     }
-
-    let path = root("docs/spaces.md");
-    if std::env::var_os("UPDATE_REFERENCE").is_some() {
-        std::fs::write(&path, &page).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/spaces.md is out of date: run `make reference`");
+    assert_page_is_current("docs/spaces.md", &page);
 }
 
 fn describe(page: &mut String, plugin: &Plugin, spaces: &[Observation]) -> std::fmt::Result {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use irgym_protocol::tune::{Extent, Function, Identity, Linkage, Plan, Price, Restraint, Visibility};
+use irgym_protocol::choices::{Finding, Findings, Plan};
+use irgym_protocol::compile::{Function, Identity, Linkage, Price, Visibility};
 use irgym_protocol::{Digest, Error, Result};
 
 use crate::ffi::{self, Sink, Slice, collect};
@@ -18,12 +19,17 @@ pub fn identity(module: &Module) -> Identity {
     Identity { structure, code: Digest::of(&code), strings: Digest::of(&strings) }
 }
 
-pub fn restraint(module: &Module) -> Option<Restraint> {
+pub fn findings(module: &Module) -> Findings {
     let mut reason = String::new();
     // SAFETY: the module is live.
-    let number = unsafe { ffi::irgym_tune_restraint(module.raw(), (&mut reason).into()) };
-    let extent = [Extent::MiddleEnd, Extent::Everything].into_iter().find(|extent| *extent as u8 == number)?;
-    Some(Restraint { extent, reason })
+    let extent = unsafe { ffi::irgym_tune_restraint(module.raw(), (&mut reason).into()) };
+    let construct = [None, Some("special-function"), Some("static-routine")][usize::from(extent)];
+    let sealed = || vec![Finding { construct: "sealed".into(), reason: String::new() }];
+    let special = rows(module).into_iter().filter(|(_, is_special)| *is_special);
+    Findings {
+        file: construct.map(|construct| Finding { construct: construct.into(), reason }).into_iter().collect(),
+        functions: special.map(|(function, _)| (function.name, sealed())).collect(),
+    }
 }
 
 /// The symbols that a whole program keeps whatever it exports.
@@ -33,6 +39,10 @@ pub fn needed_symbols(module: &Module) -> Vec<String> {
 }
 
 pub fn functions(module: &Module) -> Vec<Function> {
+    rows(module).into_iter().map(|(function, _)| function).collect()
+}
+
+fn rows(module: &Module) -> Vec<(Function, bool)> {
     let (mut names, mut numbers) = (Vec::<String>::new(), Vec::<u32>::new());
     // SAFETY: the module is live.
     unsafe { ffi::irgym_tune_calls(module.raw(), (&mut names).into(), (&mut numbers).into()) };
@@ -40,13 +50,10 @@ pub fn functions(module: &Module) -> Vec<Function> {
     let function = |name: String| {
         let (row, next) = rest.split_at(4 + rest[3] as usize);
         rest = next;
-        Function {
-            name: name.into(),
-            instructions: row[0],
-            is_local: row[1] != 0,
-            is_special: row[2] != 0,
-            calls: row[4..].into(),
-        }
+        (
+            Function { name: name.into(), instructions: row[0], is_local: row[1] != 0, calls: row[4..].into() },
+            row[2] != 0,
+        )
     };
     names.into_iter().map(function).collect()
 }
@@ -82,8 +89,8 @@ pub fn optimise_whole(
 }
 
 /// Applies the choices that edit optimised IR.
-pub fn prepare(machine: &Machine, module: &mut Module, plan: &Plan) -> Result<()> {
-    let plan = encode(plan);
+pub fn prepare(machine: &Machine, module: &mut Module, plan: &Plan, is_tuned: bool) -> Result<()> {
+    let plan = encode(plan) + if is_tuned { "\0guards:on\0" } else { "" };
     // SAFETY: both are live, and the module is ours to change.
     checked(|error| unsafe { ffi::irgym_tune_prepare(machine.raw(), module.raw_mut(), (&plan).into(), error) })
 }
@@ -91,8 +98,8 @@ pub fn prepare(machine: &Machine, module: &mut Module, plan: &Plan) -> Result<()
 pub type Prices = Vec<(Arc<str>, Price)>;
 
 /// The machine is spent too, as it remembers some of the options that it has seen.
-pub fn lower(machine: Machine, module: Module, plan: &Plan) -> Result<(Vec<u8>, Prices)> {
-    let plan = encode(plan);
+pub fn lower(machine: Machine, module: Module, plan: &Plan, is_tuned: bool) -> Result<(Vec<u8>, Prices)> {
+    let plan = encode(plan) + if is_tuned { "\0guards:on\0" } else { "" };
     let (mut object, mut names, mut numbers) = (Vec::<u8>::new(), Vec::<String>::new(), Vec::<u32>::new());
     let (object_sink, name_sink, number_sink) = ((&mut object).into(), (&mut names).into(), (&mut numbers).into());
     // SAFETY: both are live, and the module is ours to change.
@@ -133,7 +140,12 @@ pub fn image(image: &[u8]) -> Digest {
 }
 
 fn encode(plan: &Plan) -> String {
-    plan.iter().flat_map(|(function, choice)| [function, "\0", choice, "\0"]).collect()
+    let shared = plan.module().iter().map(|choice| format!("\0{choice}\0"));
+    let own = plan.functions().iter().flat_map(|(name, choices)| {
+        let all = plan.module().iter().map(|choice| choice.cancelled()).chain(choices.iter().cloned());
+        all.map(move |choice| format!("{name}\0{choice}\0"))
+    });
+    shared.chain(own).collect()
 }
 
 fn checked(call: impl FnOnce(Sink) -> bool) -> Result<()> {

@@ -2,10 +2,11 @@
 
 mod chart;
 mod outcome;
+pub(crate) mod outputs;
 mod page;
 mod remarks;
 mod rows;
+mod stock;
 mod table;
 
-pub use outcome::{FileOutcome, Outcome, Progress};
-pub(crate) use page::page;
+pub use outcome::{FileOutcome, Outcome};

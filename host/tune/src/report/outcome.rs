@@ -6,19 +6,9 @@ use irgym::SavedPlugin;
 use irgym_protocol::Level;
 use serde::{Serialize, Serializer};
 
-use crate::{Counts, Earning, Part, Ratio};
-
-/// Sent after each round.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Progress {
-    pub seconds: f64,
-    pub evaluations: u64,
-    /// How much of the budget is spent, from 0 to 1.
-    pub fraction: f64,
-    pub baseline: f64,
-    pub best: f64,
-    pub is_pruning: bool,
-}
+use crate::evaluate::evaluator::Counts;
+use crate::evaluate::noise::Ratio;
+use crate::search::credit::{Earning, Part, Progress};
 
 /// What `irgym tune --json` prints.
 #[derive(Clone, Debug, Serialize)]

@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::evaluator::Trial;
-use crate::settings::{Edit, Name, Settings};
+use irgym_protocol::choices::{Choice, Choices, Edit, Name};
+use irgym_protocol::compile::Function;
+
+use crate::evaluate::evaluator::Trial;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Move {
     pub edits: Vec<Edit>,
     /// The functions whose bytes show what it did. With none, only the whole cost can.
     pub footprint: Vec<Name>,
-    /// The catalog's entries that it came from.
+    /// The offer's entries that it came from.
     pub entries: Vec<usize>,
 }
 
@@ -22,8 +24,8 @@ pub(crate) struct Scored {
     pub changed_code: bool,
 }
 
-pub(crate) fn applied<'a>(settings: &Settings, moves: impl IntoIterator<Item = &'a Move>) -> Settings {
-    settings.edited(moves.into_iter().flat_map(|tried| &tried.edits))
+pub(crate) fn applied<'a>(choices: &Choices, moves: impl IntoIterator<Item = &'a Move>) -> Choices {
+    choices.edited(moves.into_iter().flat_map(|tried| &tried.edits))
 }
 
 /// Takes from the front of `moves` all that fit into one compile.
@@ -67,7 +69,7 @@ pub(crate) fn score(moves: Vec<Move>, before: &Trial, after: &Trial) -> Vec<Scor
 
 /// Who calls whom in the start module.
 pub(crate) struct Calls<'a> {
-    functions: &'a [irgym_protocol::tune::Function],
+    functions: &'a [Function],
     callers: Vec<BTreeSet<usize>>,
 }
 
@@ -75,7 +77,7 @@ pub(crate) struct Calls<'a> {
 const SMALL_BYTES: f64 = 48.0;
 
 impl<'a> Calls<'a> {
-    pub fn new(functions: &'a [irgym_protocol::tune::Function]) -> Self {
+    pub fn new(functions: &'a [Function]) -> Self {
         let mut callers = vec![BTreeSet::new(); functions.len()];
         for (caller, function) in functions.iter().enumerate() {
             for &callee in function.calls.iter().filter(|&&callee| callee as usize != caller) {
@@ -99,9 +101,9 @@ impl<'a> Calls<'a> {
         let mut pending: Vec<_> = callers.into_iter().collect();
         while let Some(next) = pending.pop() {
             let name = &self.functions[next].name;
-            let is_forced = |choices: &Vec<crate::Choice>| choices.iter().any(|choice| &*choice.0 == "inline:always");
+            let is_forced = |choices: &Vec<Choice>| choices.iter().any(|choice| choice.as_str() == "inline:always");
             let may_be_inlined = trial.prices.get(name).is_none_or(|price| price.bytes < SMALL_BYTES)
-                || trial.settings.functions.get(name).is_some_and(is_forced);
+                || trial.choices.functions.get(name).is_some_and(is_forced);
             if reached.insert(next) && may_be_inlined {
                 pending.extend(&self.callers[next]);
             }
@@ -110,7 +112,7 @@ impl<'a> Calls<'a> {
     }
 
     /// What an edit of one function's own choices can change.
-    pub fn footprint_of(&self, trial: &Trial, function: &Name, choice: &crate::Choice) -> Vec<Name> {
+    pub fn footprint_of(&self, trial: &Trial, function: &Name, choice: &Choice) -> Vec<Name> {
         let Some(index) = self.index(function) else { return vec![function.clone()] };
         match choice.kind() {
             "inline-call" | "keep-call" => self.footprint(trial, self.index(choice.text()).unwrap_or(index), [index]),

@@ -3,20 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
-use irgym_protocol::tune::Function;
+use irgym_protocol::choices::{Choice, Edit, Name, Stage};
+use irgym_protocol::compile::{Function, Outline};
 
-use super::Part;
+use super::credit::Part;
 use super::moves::{Calls, Move, Scored, take_disjoint};
-use crate::catalog::Catalog;
-use crate::choice::{Choice, Stage};
-use crate::evaluator::Trial;
-use crate::settings::{Edit, Name};
+use super::offer::Offer;
+use crate::evaluate::evaluator::Trial;
 
-/// The size of function for which the catalog's `reach` holds.
+/// The size of function for which the offer's `reach` holds.
 const TYPICAL_BYTES: f64 = 350.0;
 
 pub(crate) struct Proposer<'a> {
-    pub catalog: Catalog,
+    pub offer: Offer,
     pub calls: Calls<'a>,
     pub random: Rng,
     functions: &'a [Function],
@@ -35,15 +34,16 @@ pub(crate) struct Proposer<'a> {
 }
 
 impl<'a> Proposer<'a> {
-    pub fn new(catalog: Catalog, functions: &'a [Function], is_priced: bool, random: Rng) -> Self {
+    pub fn new(offer: Offer, outline: &'a Outline, is_priced: bool, random: Rng) -> Self {
+        let functions = &outline.functions;
         Self {
-            record: vec![(0.0, 0.0); catalog.entries.len()],
+            record: vec![(0.0, 0.0); offer.entries.len()],
             calls: Calls::new(functions),
-            special: functions.iter().filter(|function| function.is_special).map(|function| &function.name).collect(),
+            special: outline.findings.special_functions().collect(),
             tries: HashMap::new(),
             call_tries: HashMap::new(),
             retries: Vec::new(),
-            catalog,
+            offer,
             functions,
             is_priced,
             random,
@@ -108,7 +108,7 @@ impl<'a> Proposer<'a> {
 
     /// Draws edits until they are likely to change something. Most choices leave most functions alone.
     fn mutation(&mut self, function: Option<&Name>, part: Part, current: &Trial) -> Option<Move> {
-        let entries = &self.catalog.entries;
+        let entries = &self.offer.entries;
         let tries = self.tries.entry(function.cloned()).or_insert_with(|| vec![0.0; entries.len()]);
         let bytes = |name| current.prices[name].bytes;
         let sensitivity = function.map_or(f64::INFINITY, |name| (bytes(name) / TYPICAL_BYTES).max(0.2));
@@ -141,14 +141,14 @@ impl<'a> Proposer<'a> {
             weights[index] = 0.0;
             // A probe that leaves the middle end alone costs half as much, so the stages are not mixed.
             if drawn.edits.is_empty() {
-                let is_back = |index: usize| entries[index].choice.stage() == Stage::Back;
+                let is_back = |index: usize| !entries[index].choice.stage().optimises();
                 (0..entries.len())
                     .filter(|&other| is_back(other) != is_back(index))
                     .for_each(|other| weights[other] = 0.0);
             }
             tries[index] += 1.0;
             reach += entries[index].reach.max(0.02) * sensitivity;
-            drawn.edits.push(current.settings.toggle(function, entries[index].draw(&mut self.random)));
+            drawn.edits.push(current.choices.toggle(function, entries[index].draw(&mut self.random)));
             drawn.entries.push(index);
         }
         (!drawn.edits.is_empty()).then_some(drawn)
@@ -165,7 +165,7 @@ impl<'a> Proposer<'a> {
         ranked.truncate(2000);
         let to_move = |(_, name, choice): (f64, Name, Choice)| {
             let footprint = if self.is_priced { self.calls.footprint_of(current, &name, &choice) } else { Vec::new() };
-            let edit: Edit = current.settings.toggle(Some(&name), choice);
+            let edit: Edit = current.choices.toggle(Some(&name), choice);
             Move { edits: vec![edit], footprint, entries: Vec::new() }
         };
         ranked.into_iter().map(to_move).collect()
@@ -176,7 +176,7 @@ impl<'a> Proposer<'a> {
         for (index, callee) in self.functions.iter().enumerate() {
             let (name, callers) = (&callee.name, self.calls.callers(index));
             let bytes = current.prices.get(name).map(|price| price.bytes);
-            if callers.is_empty() || callee.is_special {
+            if callers.is_empty() || self.special.contains(name) {
                 continue;
             }
             let calls_in =
@@ -187,10 +187,10 @@ impl<'a> Proposer<'a> {
             let growth = bytes.map(|bytes| (bytes - 20.0).max(0.0) * (calls - f64::from(callee.is_local)));
             if let Some(growth) = growth.filter(|growth| *growth < 4000.0) {
                 edits.push((name.clone(), always.clone(), 300.0 / (100.0 + growth)));
-            } else if current.settings.holds(Some(name), &always) {
+            } else if current.choices.holds(Some(name), &always) {
                 edits.push((name.clone(), always, 1.0));
             }
-            if bytes.is_none_or(|bytes| bytes < 64.0) || current.settings.holds(Some(name), &never) {
+            if bytes.is_none_or(|bytes| bytes < 64.0) || current.choices.holds(Some(name), &never) {
                 edits.push((name.clone(), never, (f64::from(callee.instructions) * calls / 40.0).min(2.0)));
             }
             for &caller in callers.iter().filter(|_| callers.len() > 1) {

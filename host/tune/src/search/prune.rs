@@ -3,31 +3,21 @@
 use std::sync::Arc;
 
 use irgym_protocol::Result;
-use serde::Serialize;
+use irgym_protocol::choices::{Choice, Edit, Name};
 
+use super::credit::{Earning, Part};
+use super::file::{Judge, Search};
 use super::moves::{Move, Scored, applied, score, take_disjoint};
 use super::repeat::REPEATS;
-use super::{Judge, Part, Search};
-use crate::choice::Choice;
-use crate::evaluator::Trial;
-use crate::settings::{Edit, Name};
-
-/// How much the cost would rise without one part of the recipe.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Earning {
-    pub function: Option<Name>,
-    pub choice: Choice,
-    /// `None` if the file does not compile without it.
-    pub gain: Option<f64>,
-}
+use crate::evaluate::evaluator::Trial;
 
 impl Search<'_> {
     /// About how many evaluations it will take to check and prune the recipe.
     pub fn finishing_effort(&self, will_prune: bool) -> usize {
         let Some(best) = self.best() else { return 0 };
-        let own = best.settings.functions.values().map(Vec::len);
-        let own = if self.evaluator.cost.is_size { own.max().unwrap_or(0) } else { own.sum() };
-        2 * (REPEATS + if will_prune { best.settings.module.len() + own + 8 } else { 0 })
+        let own = best.choices.functions.values().map(Vec::len);
+        let own = if self.evaluator.cost.is_priced { own.max().unwrap_or(0) } else { own.sum() };
+        2 * (REPEATS + if will_prune { best.choices.module.len() + own + 8 } else { 0 })
     }
 
     /// Goes on until nothing more can be dropped, or the evaluator's deadline.
@@ -44,13 +34,13 @@ impl Search<'_> {
         while let Some(before) = self.best().cloned() {
             let idle = self.weigh(&before)?;
             let pruned = self.drop_idle(before.clone(), idle)?;
-            let is_same = pruned.settings == before.settings;
+            let is_same = pruned.choices == before.choices;
             if is_same || (pruned.object != before.object && !self.passes(&pruned, judge)?) {
                 self.is_pruned = is_same && !self.evaluator.is_spent();
                 break;
             }
             let is_kept = |earning: &Earning| {
-                pruned.settings.parts().any(|part| part == (earning.function.as_ref(), &earning.choice))
+                pruned.choices.parts().any(|part| part == (earning.function.as_ref(), &earning.choice))
             };
             self.earnings.retain(is_kept);
             self.replace(Part::Pruning, pruned);
@@ -62,7 +52,7 @@ impl Search<'_> {
     /// Tries the recipe without each part, and returns the removals that cost nothing.
     fn weigh(&mut self, best: &Trial) -> Result<Vec<Move>> {
         let removal = |(function, choice): (Option<&Name>, &Choice)| {
-            let is_priced = self.evaluator.cost.is_size;
+            let is_priced = self.evaluator.cost.is_priced;
             let footprint =
                 function.filter(|_| is_priced).map(|name| self.proposer.calls.footprint_of(best, name, choice));
             let edit = match choice.cancels() {
@@ -72,17 +62,14 @@ impl Search<'_> {
             Move { edits: vec![edit], footprint: footprint.unwrap_or_default(), entries: Vec::new() }
         };
         // Removals in the back end are kept apart, so that their probes reuse the optimised module.
-        let (mut back, mut middle): (Vec<_>, Vec<_>) = best
-            .settings
-            .parts()
-            .map(removal)
-            .partition(|tried| tried.edits[0].choice.stage() == crate::choice::Stage::Back);
+        let (mut back, mut middle): (Vec<_>, Vec<_>) =
+            best.choices.parts().map(removal).partition(|tried| !tried.edits[0].choice.stage().optimises());
         let mut probes = Vec::new();
         for moves in [&mut back, &mut middle] {
             moves.sort_by_key(|tried| tried.footprint.is_empty());
             probes.extend(std::iter::from_fn(|| Some(take_disjoint(moves)).filter(|probe| !probe.is_empty())));
         }
-        let trials = self.evaluator.evaluate(probes.iter().map(|moves| applied(&best.settings, moves)).collect())?;
+        let trials = self.evaluator.evaluate(probes.iter().map(|moves| applied(&best.choices, moves)).collect())?;
 
         let mut idle = Vec::new();
         for (moves, trial) in probes.into_iter().zip(trials) {
@@ -112,7 +99,7 @@ impl Search<'_> {
             if set.is_empty() {
                 continue;
             }
-            let trial = self.evaluator.evaluate(vec![applied(&best.settings, &set)])?.remove(0);
+            let trial = self.evaluator.evaluate(vec![applied(&best.choices, &set)])?.remove(0);
             let limit = if self.evaluator.cost.is_noisy { limit } else { best.cost() };
             match (trial, &set[..]) {
                 (Some(trial), _) if trial.cost() <= limit => best = trial,

@@ -1,0 +1,192 @@
+//! What episodes, batches and the tuner stand on: workers, their replacement after a crash, and the plugins.
+
+mod connection;
+pub mod pool;
+pub mod threads;
+
+use std::collections::HashSet;
+use std::num::NonZero;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use irgym_protocol::ask::{Ask, Info, Request};
+use irgym_protocol::{Call, Digest, Error, Level, Notice, Query, Result, StateId, Value, WorkerInfo};
+use lru::LruCache;
+
+pub use self::connection::worker_path;
+use self::connection::{Connection, Death};
+use crate::{Catalog, Settings};
+
+/// How many workers in a row may be killed from outside during one call.
+const ATTEMPTS: usize = 4;
+const KEPT_BASELINES: NonZero<usize> = NonZero::new(4096).unwrap();
+const KEPT_WARNINGS: usize = 1024;
+
+/// A program, a cost with its options, and a level.
+pub(crate) type BaselineKey = (Digest, Arc<Query>, Level);
+
+/// A worker and the plugins loaded for it. Clones share both, and take turns. Use an engine a thread to work in parallel.
+#[derive(Clone)]
+pub struct Engine {
+    shared: Arc<Shared>,
+    own: Arc<Own>,
+}
+
+/// What the engines of a pool have in common.
+struct Shared {
+    settings: Settings,
+    catalog: OnceLock<Catalog>,
+    warned: Mutex<HashSet<String>>,
+    baselines: Mutex<LruCache<BaselineKey, Arc<Value>>>,
+}
+
+#[derive(Default)]
+struct Own {
+    worker: Mutex<Worker>,
+    /// Apart from `worker`, so that dropping a state never waits for a call.
+    released: Mutex<Vec<StateId>>,
+}
+
+#[derive(Default)]
+struct Worker {
+    connection: Option<Connection>,
+    /// Goes up with each new process. A state of an earlier generation has to be replayed.
+    generation: u64,
+}
+
+/// The sole use of a live worker, for one attempt at some calls.
+pub(crate) struct Turn<'a> {
+    engine: &'a Engine,
+    worker: MutexGuard<'a, Worker>,
+    killed: bool,
+}
+
+impl Engine {
+    /// Starts a worker, and loads the plugins.
+    pub fn new(settings: Settings) -> Result<Self> {
+        let engine = Self::without_plugins(settings);
+        let catalog = engine.catalog()?;
+        engine.settings().options.keys().try_for_each(|key| catalog.check_option(key))?;
+        Ok(engine)
+    }
+
+    /// An engine that starts nothing, and loads no plugin, until one is needed.
+    pub fn without_plugins(settings: Settings) -> Self {
+        let baselines = Mutex::new(LruCache::new(KEPT_BASELINES));
+        let shared = Shared { settings, catalog: OnceLock::new(), warned: Mutex::default(), baselines };
+        Self { shared: shared.into(), own: Arc::default() }
+    }
+
+    /// The same settings and plugins, with a worker of its own.
+    fn sibling(&self) -> Self {
+        Self { shared: self.shared.clone(), own: Arc::default() }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.shared.settings
+    }
+
+    pub fn catalog(&self) -> Result<&Catalog> {
+        match self.shared.catalog.get() {
+            Some(catalog) => Ok(catalog),
+            None => Catalog::load(self).map(|catalog| self.shared.catalog.get_or_init(|| catalog)),
+        }
+    }
+
+    pub fn info(&self) -> Result<WorkerInfo> {
+        self.call(Info {})
+    }
+
+    /// The process id of the worker, if one has been started.
+    pub fn worker_id(&self) -> Option<u32> {
+        lock(&self.own.worker).connection.as_ref().map(Connection::id)
+    }
+
+    /// Gives a notice to [`Settings::notify`], unless it is a warning that has been given already.
+    pub fn notify(&self, notice: Notice) {
+        if let Notice::Warning(text) = &notice {
+            let mut warned = lock(&self.shared.warned);
+            if warned.len() == KEPT_WARNINGS {
+                warned.clear();
+            }
+            if !warned.insert(text.clone()) {
+                return;
+            }
+        }
+        (self.settings().notify)(&notice);
+    }
+
+    /// Sends a request that names no state. For irgym's own crates: the protocol may change in any release.
+    #[doc(hidden)]
+    pub fn call<A: Ask + Clone>(&self, request: A) -> Result<A::Reply> {
+        self.attempt(|turn| turn.call(request.clone()))
+    }
+
+    /// Does some calls, starting over on a new worker if this one is killed from outside.
+    pub(crate) fn attempt<T>(&self, mut calls: impl FnMut(&mut Turn) -> Result<T>) -> Result<T> {
+        let mut turn = Turn { engine: self, worker: lock(&self.own.worker), killed: false };
+        let mut attempts = 1;
+        loop {
+            if turn.worker.connection.as_ref().is_none_or(Connection::is_inherited) {
+                let path = self.settings().worker.clone().map_or_else(worker_path, Ok)?;
+                turn.worker.connection = Some(Connection::start(&path)?);
+                turn.worker.generation += 1;
+            }
+            match calls(&mut turn) {
+                Err(_) if std::mem::take(&mut turn.killed) && attempts < ATTEMPTS => attempts += 1,
+                result => return result,
+            }
+        }
+    }
+
+    /// Sends a request ahead to the worker of this generation, and says whether that was free to take it.
+    pub(crate) fn post(&self, generation: u64, request: &Request) -> bool {
+        let Worker { connection, generation: current } = &mut *lock(&self.own.worker);
+        let connection = connection.as_mut().filter(|connection| *current == generation && connection.is_idle());
+        let Settings { timeout, limits, .. } = *self.settings();
+        connection
+            .map(|connection| connection.post(&Call { release: self.take_released(), timeout, limits, request }))
+            .is_some()
+    }
+
+    fn take_released(&self) -> Vec<StateId> {
+        std::mem::take(&mut *lock(&self.own.released))
+    }
+
+    pub(crate) fn release(&self, state: StateId) {
+        lock(&self.own.released).push(state);
+    }
+
+    pub(crate) fn baselines(&self) -> MutexGuard<'_, LruCache<BaselineKey, Arc<Value>>> {
+        lock(&self.shared.baselines)
+    }
+}
+
+impl Turn<'_> {
+    pub fn generation(&self) -> u64 {
+        self.worker.generation
+    }
+
+    pub fn new_state_id(&self) -> StateId {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        NEXT.fetch_add(1, Ordering::Relaxed)
+    }
+
+    pub fn call<A: Ask>(&mut self, request: A) -> Result<A::Reply> {
+        let request = &request.into();
+        let Settings { timeout, limits, .. } = *self.engine.settings();
+        let call = Call { release: self.engine.take_released(), timeout, limits, request };
+        let connection = self.worker.connection.as_mut().ok_or_else(|| Error::system("the worker is gone"))?;
+        let reply = connection.call(&call, &mut |notice| self.engine.notify(notice)).unwrap_or_else(|death| {
+            self.worker.connection = None;
+            self.killed = matches!(death, Death::Killed(_));
+            let (Death::Killed(error) | Death::Final(error)) = death;
+            Err(error)
+        });
+        A::reply(reply?).ok_or_else(|| Error::system("irgym-worker answered another request than it was sent"))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

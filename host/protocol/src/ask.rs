@@ -1,0 +1,121 @@
+//! What a supervisor can ask of a worker. Each request names the type of its reply.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::choices::Choices;
+use crate::compile::{Bytes, Compiled, Linkage, Outline, Scrutiny, Setup};
+use crate::split::{Piece, Planner};
+use crate::{
+    Action, Digest, Effect, Format, Input, Level, Outcome, Plugin, PluginSource, ProgramData, ProgramInfo, Query,
+    Result, StateId, Value, WorkerInfo,
+};
+
+/// One kind of request.
+pub trait Ask: Into<Request> {
+    type Reply;
+
+    /// `None` if it answers another kind.
+    fn reply(reply: Reply) -> Option<Self::Reply>;
+}
+
+macro_rules! requests {
+    ($($(#[$doc:meta])* $method:ident: $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty),* $(,)? } -> $reply:ty;)*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Debug, Serialize, Deserialize)]
+            pub struct $name { $($(#[$field_doc])* pub $field: $type),* }
+
+            impl From<$name> for Request {
+                fn from(request: $name) -> Self {
+                    Self::$name(request)
+                }
+            }
+
+            impl Ask for $name {
+                type Reply = $reply;
+
+                fn reply(reply: Reply) -> Option<$reply> {
+                    if let Reply::$name(reply) = reply { Some(reply) } else { None }
+                }
+            }
+        )*
+
+        /// Any request, as it travels.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Request { $($name($name)),* }
+
+        /// Any reply, as it travels.
+        #[derive(Debug, Serialize, Deserialize)]
+        pub enum Reply { $($name($reply)),* }
+
+        /// The worker's side.
+        pub trait Answers {
+            $(fn $method(&mut self, request: $name) -> Result<$reply>;)*
+
+            fn answer(&mut self, request: Request) -> Result<Reply> {
+                match request { $(Request::$name(request) => self.$method(request).map(Reply::$name)),* }
+            }
+        }
+    };
+}
+
+requests! {
+    info: Info {} -> WorkerInfo;
+    builtin_plugins: BuiltinPlugins {} -> Vec<Plugin>;
+    describe_plugin: DescribePlugin { source: PluginSource } -> Plugin;
+    /// The most memory that an observer has held in this worker.
+    plugin_memory: PluginMemory { plugin: Digest } -> u64;
+
+    /// Makes a state at a program's start. Without `data`, the reply is `None` for a program that the worker lacks.
+    open: Open { state: StateId, program: Digest, data: Option<Arc<ProgramData>> } -> Option<ProgramInfo>;
+    /// Applies the actions in order, then answers the queries. After an error the state is gone, unless it branched.
+    step: Step {
+        state: StateId,
+        /// For a state that forks share: it stays as it is, and if the actions have any effect the result gets this name.
+        branch: Option<StateId>,
+        actions: Vec<Action>,
+        queries: Vec<Arc<Query>>,
+        /// So many of the last queries are answered only if the module changes.
+        known: usize,
+    } -> (Effect, Vec<Result<Value>>);
+    /// Builds the state, and runs the run command.
+    run: Run { state: StateId } -> Outcome;
+    export: Export { state: StateId, format: Format } -> ByteBuf;
+    split: Split { state: StateId, planner: Planner } -> Vec<Piece>;
+    /// The reply is the bitcode of the whole.
+    merge: Merge { pieces: Vec<Arc<Input>> } -> ByteBuf;
+    /// Clang's pipeline for the state's program, as clang prints it.
+    clang_pipeline: ClangPipeline { state: StateId, level: Level } -> String;
+    /// One `opt -passes` text that does what these actions do to the state's program.
+    join_actions: JoinActions { state: StateId, actions: Vec<Action> } -> String;
+
+    survey: Survey { state: StateId, level: Level } -> Outline;
+    /// Compiles the state's program from its start, under the preconditions and the guards, and observes the result.
+    compile: Compile {
+        state: StateId,
+        setup: Setup,
+        choices: Choices,
+        scrutiny: Scrutiny,
+        /// Reuses nothing that an earlier compile made, to show whether the result can be repeated.
+        afresh: bool,
+        queries: Vec<Arc<Query>>,
+    } -> Compiled;
+    /// Observes the module that these choices make, with `object` for its `$OBJ`.
+    measure: Measure {
+        state: StateId,
+        setup: Setup,
+        choices: Choices,
+        object: Bytes,
+        queries: Vec<Arc<Query>>,
+    } -> Vec<Value>;
+    /// A whole program with no choices, and with an empty definition for each symbol that it hides.
+    stand_ins: StandIns { state: StateId, setup: Setup } -> Bytes;
+    symbols: Symbols { object: Bytes } -> Linkage;
+    /// Makes these symbols of the object local.
+    localise: Localise { object: Bytes, names: Vec<String> } -> Bytes;
+    /// Hashes what a linked image loads.
+    hash_image: HashImage { image: Bytes } -> Digest;
+}

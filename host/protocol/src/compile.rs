@@ -1,0 +1,120 @@
+//! What goes into a compile under choices, and what comes out.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::choices::{Findings, Name};
+use crate::{Digest, Level, Value};
+
+/// An object or an image.
+pub type Bytes = Arc<ByteBuf>;
+
+/// What all the compiles of one program have in common.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setup {
+    pub level: Level,
+    /// Present for a whole program.
+    pub whole: Option<Visibility>,
+    /// Real clang's object, which the guards compare with. Without it they take the compile with no choices.
+    pub reference: Option<Bytes>,
+}
+
+/// What a whole program's link needs to see.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Visibility {
+    /// The symbols to keep, beside [`Outline::needs`]. An empty list keeps all.
+    pub exports: Vec<String>,
+    /// The symbols that the link has `--wrap` for.
+    pub wrapped: Vec<String>,
+}
+
+/// How closely machine code is checked. The preconditions and the guards always apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Scrutiny {
+    /// For a candidate that is only measured.
+    Quick,
+    /// For code that is kept: LLVM's machine verifier and the checkers of our own passes run too.
+    Full,
+}
+
+/// A program's start module.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outline {
+    /// LLVM's version.
+    pub llvm: String,
+    /// What objects are made for.
+    pub triple: String,
+    /// Clang's pipeline, or why only clang itself can compile the program.
+    pub pipeline: Result<String, String>,
+    /// Words for `clang -cc1` that give the ISA and ABI that IR records. A source has none.
+    pub recorded_flags: Vec<String>,
+    pub identity: Identity,
+    pub findings: Findings,
+    /// The symbols that a whole program keeps whatever it exports.
+    pub needs: Vec<String>,
+    pub functions: Vec<Function>,
+}
+
+/// Hashes of a module that leave out its path and its debug information.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    /// LLVM's own, which overlooks much, such as the order of an atomic access.
+    pub structure: u64,
+    /// Of everything but the string literals.
+    pub code: Digest,
+    /// Of the string literals, where `__FILE__` may have put a path.
+    pub strings: Digest,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    pub name: Name,
+    pub instructions: u32,
+    pub is_local: bool,
+    /// For each direct call to a function of the module, that function's index.
+    pub calls: Vec<u32>,
+}
+
+/// What the back end made.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Lowered {
+    pub object: Bytes,
+    pub prices: Vec<(Name, Price)>,
+    pub warnings: Vec<String>,
+    /// Those that the flags ask for.
+    pub side_outputs: Vec<(SideOutput, Bytes)>,
+}
+
+/// A file beside the object that describes its code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SideOutput {
+    /// `-fstack-usage`.
+    StackUsage,
+    /// `-gsplit-dwarf`.
+    SplitDwarf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    pub lowered: Lowered,
+    /// One for each query.
+    pub values: Vec<Value>,
+}
+
+/// What steers the search for one function. It is never the cost.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Price {
+    /// Its code, unwind entry and tables, and its share of outlined code.
+    pub bytes: f64,
+    /// Of its machine code before outlining.
+    pub hash: u32,
+}
+
+/// An object's global symbols, sorted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Linkage {
+    pub defined: Vec<String>,
+    pub undefined: Vec<String>,
+}

@@ -1,0 +1,59 @@
+//! What is asked of a state, and what comes back.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, PluginSource};
+
+/// Chosen by the supervisor, and never used twice.
+pub type StateId = u64;
+
+/// One space of one plugin.
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Query {
+    pub plugin: PluginSource,
+    pub space: String,
+    pub options: Vec<(String, String)>,
+    /// Whether the plugin may use the program's build and run commands.
+    pub commands_granted: bool,
+}
+
+impl Query {
+    /// A query with no options and no grants.
+    pub fn new(plugin: PluginSource, space: &str) -> Self {
+        Self { plugin, space: space.into(), options: Vec::new(), commands_granted: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Format {
+    /// With use-list order. Verified.
+    Bitcode,
+    /// Verified.
+    Text,
+    /// Lowered as `$OBJ` is.
+    Object,
+}
+
+/// What actions did to a module, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Effect {
+    Nothing,
+    /// The module is as it was, but later passes may act differently, as by giving new values other names.
+    Hidden,
+    /// The module may have changed.
+    Changed,
+}
+
+/// How a run of a program ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub status: i32,
+    /// The digest of its standard output.
+    pub stdout: Digest,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WorkerInfo {
+    pub llvm_version: String,
+    pub targets: Vec<String>,
+}

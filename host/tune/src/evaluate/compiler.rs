@@ -1,0 +1,145 @@
+//! Asks the workers for one object, under any choices. `tune` and `cc` both go through here, so they agree.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use irgym::{MAX_INPUT_BYTES, Pool, Program, ProgramSpec, State};
+use irgym_process::{Command, Scratch, tools};
+use irgym_protocol::ask::{self, Ask};
+use irgym_protocol::choices::{Choice, Choices};
+use irgym_protocol::compile::{Bytes, Compiled, Lowered, Outline, Scrutiny, Setup};
+use irgym_protocol::{Level, Query, Result, StateId, Value};
+
+use crate::source::Source;
+
+#[derive(Clone)]
+pub(crate) struct Compiler {
+    pub pool: Arc<Pool>,
+    pub program: Program,
+    pub outline: Outline,
+    pub setup: Setup,
+}
+
+/// Runs clang's front end on the sources of one object. They are linked, and lowered with the first one's flags.
+pub(crate) fn front_end(sources: &[Source], level: Level, timeout: Duration) -> Result<Program> {
+    let load = |source: &Source| {
+        let mut spec = ProgramSpec::new([&source.input]);
+        spec.flags = source.flags.iter().cloned().chain([format!("-{level}")]).collect();
+        (spec.directory, spec.timeout) = (Some(source.directory.clone()), timeout);
+        spec.load()
+    };
+    let programs = sources.iter().map(load).collect::<Result<Vec<_>>>()?;
+    Ok(programs[0].linked_with(&programs[1..]).with_commands(Default::default()))
+}
+
+/// Real clang, with the user's flags and the level after them.
+pub(crate) fn clang_object(source: &Source, input: &str, level: Level, timeout: Duration) -> Result<Bytes> {
+    let scratch = Scratch::new()?;
+    let flags: Vec<_> = source.flags.iter().map(String::as_str).collect();
+    let (level, output) = (format!("-{level}"), scratch.word("baseline.o"));
+    clang(
+        &[&flags[..], &[&level, "-fno-lto", "-c", input, "-o", &output]].concat(),
+        &source.directory,
+        &scratch,
+        timeout,
+    )?;
+    Ok(Arc::new(scratch.read("baseline.o", 4 * MAX_INPUT_BYTES)?.into()))
+}
+
+pub(crate) fn clang(
+    arguments: &[&str],
+    directory: &std::path::Path,
+    scratch: &Scratch,
+    timeout: Duration,
+) -> Result<()> {
+    let clang = tools::clang()?;
+    let words = [&[&*clang], arguments, &["-w", "-Qunused-arguments", "-fno-crash-diagnostics"]].concat();
+    Command::new("clang", &words).directory(directory).temporaries_in(scratch).run(timeout).map(drop)
+}
+
+/// The user's pipeline, with its bare `instcombine` made safe.
+pub(crate) fn safe_passes(passes: &str) -> String {
+    irgym::Action::from(passes).to_string()
+}
+
+impl Compiler {
+    pub fn new(pool: &Arc<Pool>, program: Program, setup: Setup) -> Result<Self> {
+        let level = setup.level;
+        let outline = pool.with(|engine| State::new(engine, &program).request(|state| ask::Survey { state, level }))?;
+        Ok(Self { pool: pool.clone(), program, outline, setup })
+    }
+
+    /// Whether any of this program may be compiled with the choice. The worker decides where.
+    pub fn admits(&self, choice: &Choice) -> bool {
+        choice.handles(&self.outline.findings.file)
+    }
+
+    pub fn admitted(&self, choices: &Choices) -> Choices {
+        choices.admitted(&self.outline.findings.file)
+    }
+
+    /// Whether all of the code takes the choice. Stock tools cannot leave any out.
+    pub fn applies_everywhere(&self, choice: &Choice) -> bool {
+        let findings = &self.outline.findings;
+        findings.file.is_empty() && findings.functions.iter().all(|(_, found)| choice.handles(found))
+    }
+
+    /// What clang must be told so as to lower IR for the ISA and ABI that it records.
+    pub fn recorded_flags(&self) -> Vec<&str> {
+        self.outline.recorded_flags.iter().flat_map(|word| ["-Xclang", word]).collect()
+    }
+
+    pub fn hides_symbols(&self) -> bool {
+        self.setup.whole.as_ref().is_some_and(|whole| !whole.exports.is_empty())
+    }
+
+    /// Fails if LLVM cannot parse the passes.
+    pub fn check_passes(&self, passes: &str) -> Result<()> {
+        let actions = vec![irgym::Action::from(&*format!("module({passes})"))];
+        self.request(|state| ask::JoinActions { state, actions: actions.clone() }).map(drop)
+    }
+
+    /// An object that is fit to keep.
+    pub fn compile(&self, choices: &Choices) -> Result<Lowered> {
+        Ok(self.compile_and_observe(choices, Scrutiny::Full, &[])?.lowered)
+    }
+
+    pub fn compile_and_observe(
+        &self,
+        choices: &Choices,
+        scrutiny: Scrutiny,
+        queries: &[Arc<Query>],
+    ) -> Result<Compiled> {
+        self.request(|state| ask::Compile { scrutiny, queries: queries.into(), ..self.compile_request(state, choices) })
+    }
+
+    /// With nothing reused from an earlier compile.
+    pub fn compile_afresh(&self, choices: &Choices) -> Result<Lowered> {
+        Ok(self.request(|state| ask::Compile { afresh: true, ..self.compile_request(state, choices) })?.lowered)
+    }
+
+    fn compile_request(&self, state: StateId, choices: &Choices) -> ask::Compile {
+        let (setup, choices) = (self.setup.clone(), choices.clone());
+        ask::Compile { state, setup, choices, scrutiny: Scrutiny::Quick, afresh: false, queries: Vec::new() }
+    }
+
+    /// Observes an object that these choices have made, or clang has with none.
+    pub fn observe(&self, choices: &Choices, object: &Bytes, queries: &[Arc<Query>]) -> Result<Vec<Value>> {
+        self.request(|state| ask::Measure {
+            state,
+            setup: self.setup.clone(),
+            choices: choices.clone(),
+            object: object.clone(),
+            queries: queries.into(),
+        })
+    }
+
+    /// The global symbols that an object defines, sorted.
+    pub fn defined_in(&self, object: &Bytes) -> Result<Vec<String>> {
+        Ok(self.pool.with(|engine| engine.call(ask::Symbols { object: object.clone() }))?.defined)
+    }
+
+    pub fn request<A: Ask>(&self, request: impl Fn(StateId) -> A) -> Result<A::Reply> {
+        self.pool.with(|engine| State::new(engine, &self.program).request(request))
+    }
+}

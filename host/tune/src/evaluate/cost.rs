@@ -1,0 +1,145 @@
+//! The space that is minimised, and what the search may assume about it. The space says that itself, in its hints.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use irgym::{Engine, Observation, SavedPlugin};
+use irgym_protocol::{Error, Level, Query, Result, Value};
+
+use crate::options::Options;
+
+/// A noisy cost must fall by this share for a candidate to be worth measuring again.
+const NOISE: f64 = 0.015;
+
+/// What a cost is measured on.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Need {
+    Module,
+    Object,
+    Build,
+    Run,
+}
+
+pub(crate) struct Cost {
+    pub name: String,
+    pub plugin: SavedPlugin,
+    /// What the source is compiled for, and whose pipeline is the baseline.
+    pub level: Level,
+    /// Each function's bytes say what that function adds to it.
+    pub is_priced: bool,
+    pub is_noisy: bool,
+    pub reads_object: bool,
+    /// It is measured on what the user's commands make of all the objects.
+    pub uses_commands: bool,
+    /// The cost of several files is the sum of their own.
+    pub adds_up: bool,
+    pub llvm_version: String,
+    /// The cost, then the breakdowns for the report if plugins offer them.
+    pub queries: Vec<Arc<Query>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Measured {
+    pub cost: f64,
+    pub sections: BTreeMap<String, i64>,
+    pub functions: BTreeMap<String, i64>,
+}
+
+/// What a hint's value stands for, if the space gives the hint.
+fn hinted<T: Copy>(cost: &Observation, key: &str, meanings: &[(&str, T)]) -> Result<Option<T>> {
+    let meaning = |value| {
+        meanings.iter().find(|(word, _)| *word == value).map(|(_, meaning)| *meaning).ok_or_else(|| {
+            let (plugin, words) = (&cost.plugin().manifest, meanings.iter().map(|(word, _)| *word));
+            Error::plugin(format_args!("the plugin {plugin} gives {} the hint {key} = {value}", cost.name()))
+                .note(format_args!("it must be {}", words.collect::<Vec<_>>().join(" or ")))
+        })
+    };
+    cost.space().hint(key).map(meaning).transpose()
+}
+
+/// A cost that does not say is taken to use whatever its plugin imports and the user has given.
+fn need_of(cost: &Observation, options: &Options) -> Result<Need> {
+    let needs = [("module", Need::Module), ("object", Need::Object), ("build", Need::Build), ("run", Need::Run)];
+    let imports = |interface: &str| cost.plugin().manifest.imports.iter().any(|import| import.starts_with(interface));
+    let (name, commands) = (cost.name(), options.commands());
+    let has_commands = commands.build.is_some() || commands.run.is_some();
+    match hinted(cost, "needs", &needs)? {
+        Some(Need::Run) if commands.run.is_none() => {
+            Err(Error::usage(format_args!("--cost {name} needs --run, such as --run '$BIN input.txt'")))
+        }
+        Some(Need::Build) if !has_commands => {
+            Err(Error::usage(format_args!("--cost {name} needs --build, such as --build '$CC $OBJ -o $OUT'")))
+        }
+        Some(need) => Ok(need),
+        None if has_commands && imports("irgym:build/commands") => Ok(Need::Build),
+        None => Ok(if imports("irgym:build/") { Need::Object } else { Need::Module }),
+    }
+}
+
+impl Cost {
+    pub fn resolve(options: &Options) -> Result<Self> {
+        let engine = Engine::new(options.settings())?;
+        let catalog = engine.catalog()?;
+        let cost = catalog.observation(&options.cost)?;
+        let (plugin, space) = (cost.plugin(), cost.space());
+        if cost.rewards().is_empty() {
+            let costs: Vec<_> =
+                catalog.observations().filter(|it| !it.rewards().is_empty()).map(|it| it.name()).collect();
+            return Err(Error::usage(format_args!("{} is not a cost", cost.name()))
+                .note(format_args!("the costs are {}", costs.join(", "))));
+        }
+        let need = need_of(&cost, options)?;
+        let uses_commands = need >= Need::Build;
+
+        let mut given = options.settings().options;
+        for (name, value) in
+            space.hint("search-settings").iter().flat_map(|all| all.split(',')).filter_map(|it| it.split_once('='))
+        {
+            given.entry(format!("{}.{name}", plugin.manifest.name)).or_insert_with(|| value.into());
+        }
+        let grantees = options.engine.project.as_ref().and_then(|project| project.spec().grantees);
+        let query = |it: &Observation| it.query(&given, grantees.as_ref().is_none_or(|all| all.include(it.plugin())));
+        let breakdown = |part| {
+            let offers = catalog.observations().filter(|it| it.space().hint("breakdown") == Some(part));
+            // The cost's own plugin, or else one of irgym's: a stranger's that nobody named is not to be run.
+            let offers = offers.filter(|it| it.plugin() == plugin || it.plugin().source.path.is_none());
+            offers.min_by_key(|it| it.plugin() != plugin).filter(|_| !uses_commands)
+        };
+        let breakdowns = breakdown("sections").zip(breakdown("functions"));
+        let observed =
+            [&cost].into_iter().chain(breakdowns.iter().flat_map(|(sections, functions)| [sections, functions]));
+        Ok(Self {
+            name: space.name.clone(),
+            plugin: SavedPlugin::from(&**plugin),
+            level: hinted(&cost, "baseline", &[("Oz", Level::Oz), ("O3", Level::O3)])?.unwrap_or(Level::Oz),
+            is_priced: hinted(&cost, "function-price", &[("bytes", true), ("none", false)])?.unwrap_or(false),
+            is_noisy: !space.deterministic,
+            reads_object: need >= Need::Object,
+            uses_commands,
+            adds_up: hinted(&cost, "adds-up", &[("true", true), ("false", false)])?.unwrap_or(true) && !uses_commands,
+            llvm_version: engine.info()?.llvm_version,
+            queries: observed.map(query).collect(),
+        })
+    }
+
+    /// The user's commands may not bear being run twice at once, and a time cannot.
+    pub fn runs_alone(&self) -> bool {
+        self.is_noisy || self.uses_commands
+    }
+
+    /// A fall from `cost` has to be larger than this to count.
+    pub fn least_gain(&self, cost: f64) -> f64 {
+        if self.is_noisy { cost.abs() * NOISE } else { 0.0 }
+    }
+
+    /// Reads the answers to [`Cost::queries`].
+    pub fn read(&self, values: &[Value]) -> Result<Measured> {
+        let cost = values[0].as_number().filter(|cost| cost.is_finite());
+        let cost = cost.ok_or_else(|| Error::plugin(format_args!("{} is not a finite number", self.name)))?;
+        let sizes = |index: usize| match values.get(index) {
+            Some(Value::NamedIntegers(sizes)) => sizes.iter().cloned().collect(),
+            _ => BTreeMap::new(),
+        };
+        Ok(Measured { cost, sections: sizes(1), functions: sizes(2) })
+    }
+}

@@ -1,0 +1,11 @@
+//! From sources to measured objects: each file's baseline, and any candidate beside it.
+
+pub mod check;
+pub mod compiler;
+pub mod cost;
+pub mod evaluator;
+mod lto;
+pub mod noise;
+pub mod project;
+pub mod unit;
+pub mod whole;

@@ -1,0 +1,149 @@
+//! All the files of one run, with their baselines and the commands that build them together.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use irgym::{Engine, Pool, in_parallel};
+use irgym_process::{Scratch, files, text};
+use irgym_protocol::choices::Choices;
+use irgym_protocol::compile::Bytes;
+use irgym_protocol::{Error, Notice, Result};
+
+use super::check::{Checker, Commands};
+use super::compiler::Compiler;
+use super::cost::Cost;
+use super::evaluator::Trial;
+use super::unit::{Compiled, Loaded, Unit, among, write_all};
+use super::whole;
+use crate::options::Options;
+use crate::source::Source;
+
+/// A compile that takes this much longer than clang's has hung.
+const HANG_FACTOR: u32 = 30;
+const SHORTEST_HANG: Duration = Duration::from_secs(10);
+
+/// For each unit, what beats its baseline, if anything does.
+pub(crate) type Bests = Vec<Option<Arc<Trial>>>;
+
+pub(crate) struct Project<'a> {
+    pub options: &'a Options,
+    pub cost: Cost,
+    pub units: Vec<Unit>,
+    pub checker: Option<Checker>,
+    /// The words of the build command.
+    build: Vec<String>,
+    /// Has the objects that a plugin's build links with the one that it measures.
+    scratch: Scratch,
+}
+
+impl<'a> Project<'a> {
+    pub fn load(sources: &[Source], options: &'a Options) -> Result<Self> {
+        let (cost, root) = (Cost::resolve(options)?, files::current_directory()?);
+        let groups: Vec<_> = sources.chunks(if options.whole_program { sources.len() } else { 1 }).collect();
+        if groups.len() > 1 && !cost.adds_up && !cost.uses_commands {
+            let name = &cost.name;
+            return Err(Error::usage(format_args!("{name} is no sum over files: give one file, or --whole-program")));
+        }
+        let loaded = in_parallel(options.jobs, &groups, |sources| Loaded::new(sources, &cost, options));
+        let loaded = loaded.into_iter().collect::<Result<Vec<_>>>()?;
+
+        let mut settings = options.settings();
+        let slowest = loaded.iter().map(|loaded| loaded.elapsed).max().unwrap_or_default();
+        if !cost.uses_commands && !options.whole_program && sources.iter().all(|source| source.clang_input().is_some())
+        {
+            settings.timeout = settings.timeout.min(SHORTEST_HANG + slowest * HANG_FACTOR);
+        }
+        let pool =
+            Arc::new(Pool::new(&Engine::without_plugins(settings), options.jobs).stopped_by(options.stop.clone()));
+        let compilers = pool.each(&loaded, |loaded| loaded.compiler(&pool, &cost, options));
+        let mut compilers = compilers.into_iter().collect::<Result<Vec<_>>>()?;
+        for passes in &options.pipelines {
+            compilers[0].check_passes(passes)?;
+        }
+
+        let given = options.commands();
+        let run = given.run.as_ref();
+        let build = given.build.clone().or_else(|| run.map(|_| default_link(sources, &compilers)));
+        let directory = options.engine.project.as_ref().map_or(&*root, irgym::Project::folder);
+        let commands = build
+            .as_ref()
+            .map(|build| Commands::new(build, run.map(String::as_str), directory, options.settings().timeout))
+            .transpose()?;
+        let build = build.and_then(|build| text::shell_split(&build)).unwrap_or_default();
+        if let Some(commands) = &commands {
+            whole::fit_to_link(&mut compilers[0], &build, &|object| commands.image(object))?;
+        }
+
+        let pairs: Vec<_> = loaded.iter().zip(compilers).collect();
+        let compiled = pool.each(&pairs, |(loaded, it)| loaded.compile(it.clone(), options));
+        let mut compiled = compiled.into_iter().collect::<Result<Vec<_>>>()?;
+        let objects: Vec<_> = compiled.iter().map(|compiled| compiled.object.clone()).collect();
+        let checker = commands.map(|commands| Checker::new(commands, &objects, options.max_slowdown)).transpose()?;
+        if let Some(status @ 1..) = checker.as_ref().and_then(Checker::status) {
+            let warning =
+                format!("the baseline's run exits with status {status}, and a candidate only has to do the same");
+            (options.notify)(&Notice::Warning(warning));
+        }
+        if !options.exports.is_empty() && !compiled[0].compiler.hides_symbols() {
+            let warning = "the build may use any of the program's symbols, so all are kept, and not just the exports";
+            (options.notify)(&Notice::Warning(warning.into()));
+        }
+
+        let scratch = Scratch::new()?;
+        if cost.uses_commands {
+            let paths = write_all(&scratch, "baseline", &objects)?;
+            for (index, Compiled { compiler, .. }) in compiled.iter_mut().enumerate() {
+                compiler.program =
+                    among(&compiler.program, &build, run, &[&paths[..index], &paths[index + 1..]].concat());
+            }
+        }
+        let threads = if cost.runs_alone() { 1 } else { options.jobs };
+        let measured = in_parallel(threads, &compiled, |compiled| compiled.measure(&cost));
+        let mut taken = HashSet::new();
+        let units = compiled
+            .into_iter()
+            .zip(measured)
+            .map(|(compiled, measured)| compiled.into_unit(measured?, &root, &mut taken));
+        Ok(Self { units: units.collect::<Result<_>>()?, options, cost, checker, build, scratch })
+    }
+
+    /// The cost of all the baseline's objects.
+    pub fn baseline(&self) -> f64 {
+        let costs = self.units.iter().map(|unit| unit.baseline.cost);
+        if self.cost.adds_up { costs.sum() } else { self.units[0].baseline.cost }
+    }
+
+    pub fn objects(&self, bests: &[Option<Arc<Trial>>]) -> Vec<Bytes> {
+        let object = |(unit, best): (&Unit, &Option<Arc<Trial>>)| {
+            best.as_ref().map_or(&unit.baseline_object, |best| &best.object).clone()
+        };
+        self.units.iter().zip(bests).map(object).collect()
+    }
+
+    /// The cost of all the objects together, measured afresh.
+    pub fn measure(&self, bests: &[Option<Arc<Trial>>]) -> Result<f64> {
+        let objects = self.objects(bests);
+        let (plain, queries) = (Choices::default(), &self.cost.queries);
+        let measure = |index: usize, compiler: &Compiler| {
+            let choices = bests[index].as_ref().map_or(&plain, |best| &best.choices);
+            Ok(self.cost.read(&compiler.observe(choices, &objects[index], queries)?)?.cost)
+        };
+        if !self.cost.uses_commands {
+            return self.units.iter().enumerate().map(|(index, unit)| measure(index, &unit.compiler)).sum();
+        }
+        let (first, others) = (&self.units[0].compiler, write_all(&self.scratch, "final", &objects[1..])?);
+        let program = among(&first.program, &self.build, self.options.commands().run.as_ref(), &others);
+        measure(0, &Compiler { program, ..first.clone() })
+    }
+}
+
+/// The build of a program that has only a run command.
+fn default_link(sources: &[Source], compilers: &[Compiler]) -> String {
+    let mut functions = compilers.iter().flat_map(|compiler| &compiler.outline.functions);
+    let is_cpp = |source: &Source| [".cc", ".cpp", ".cxx", ".C"].iter().any(|ending| source.input.ends_with(ending));
+    let is_cpp = sources.iter().any(is_cpp) || functions.any(|function| function.name.starts_with("_Z"));
+    let (driver, target) = (if is_cpp { "$CXX" } else { "$CC" }, &compilers[0].outline.triple);
+    let flags = text::shell_join(&sources[0].flags);
+    format!("{driver} --target={target} -Qunused-arguments $OBJ {flags} -lm -o $OUT")
+}

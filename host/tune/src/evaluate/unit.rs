@@ -1,0 +1,125 @@
+//! One object to tune: its sources, its compiler and its baseline.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use irgym::{Pool, Program};
+use irgym_process::{Scratch, text};
+use irgym_protocol::choices::Choices;
+use irgym_protocol::compile::{Bytes, Setup, Visibility};
+use irgym_protocol::{Commands, Error, Result};
+
+use super::compiler::{Compiler, clang_object, front_end};
+use super::cost::{Cost, Measured};
+use crate::options::Options;
+use crate::recipe::SourceRecord;
+use crate::source::Source;
+
+/// What clang alone can do for a unit.
+pub(crate) struct Loaded {
+    sources: Vec<Source>,
+    program: Program,
+    object: Option<Bytes>,
+    pub elapsed: Duration,
+}
+
+/// A unit whose baseline has not been measured yet.
+pub(crate) struct Compiled {
+    sources: Vec<Source>,
+    pub compiler: Compiler,
+    pub object: Bytes,
+}
+
+pub(crate) struct Unit {
+    pub sources: Vec<Source>,
+    pub records: Vec<SourceRecord>,
+    pub object_name: String,
+    pub compiler: Compiler,
+    pub baseline: Measured,
+    pub baseline_object: Bytes,
+}
+
+impl Loaded {
+    pub fn new(sources: &[Source], cost: &Cost, options: &Options) -> Result<Self> {
+        let (started, timeout) = (Instant::now(), options.settings().timeout);
+        let program = front_end(sources, cost.level, timeout)?;
+        let input = sources[0].clang_input().filter(|_| !options.whole_program);
+        let object = input.map(|input| clang_object(&sources[0], &input, cost.level, timeout)).transpose()?;
+        Ok(Self { sources: sources.into(), program, object, elapsed: started.elapsed() })
+    }
+
+    pub fn compiler(&self, pool: &Arc<Pool>, cost: &Cost, options: &Options) -> Result<Compiler> {
+        let whole = options.whole_program.then(|| Visibility { exports: options.exports.clone(), wrapped: Vec::new() });
+        Compiler::new(pool, self.program.clone(), Setup { level: cost.level, whole, reference: self.object.clone() })
+    }
+
+    /// Makes the baseline's object, where clang has not: the level with no choices, or for a whole program, LTO.
+    pub fn compile(&self, compiler: Compiler, options: &Options) -> Result<Compiled> {
+        let cannot = |error: Error| error.context(format_args!("cannot make the baseline of {}", self.program.name()));
+        let plain = || compiler.compile(&Choices::default()).map(|plain| plain.object).map_err(cannot);
+        let object = match &self.object {
+            Some(object) => object.clone(),
+            None if options.whole_program => {
+                let defined = compiler.defined_in(&plain()?)?;
+                if let Some(missing) = options.exports.iter().find(|name| !defined.contains(name)) {
+                    return Err(Error::usage(format_args!("cannot export {missing}: no source defines it")));
+                }
+                compiler.lto_object(options.settings().timeout).map_err(cannot)?
+            }
+            None => plain()?,
+        };
+        Ok(Compiled { sources: self.sources.clone(), compiler, object })
+    }
+}
+
+impl Compiled {
+    pub fn measure(&self, cost: &Cost) -> Result<Measured> {
+        let measured = self.compiler.observe(&Choices::default(), &self.object, &cost.queries);
+        measured.and_then(|values| cost.read(&values)).map_err(|error| {
+            error.context(format_args!("cannot measure {} for {}", cost.name, self.compiler.program.name()))
+        })
+    }
+
+    /// `taken` has the names of the objects so far.
+    pub fn into_unit(self, baseline: Measured, root: &Path, taken: &mut HashSet<String>) -> Result<Unit> {
+        let Self { sources, compiler, object } = self;
+        let records = sources.iter().map(|source| SourceRecord::of(source, root)).collect::<Result<Vec<_>>>()?;
+        let stem = Path::new(&records[0].path).file_stem().unwrap_or_default().to_string_lossy();
+        let stem = if compiler.setup.whole.is_some() { "program" } else { &stem };
+        let mut names = [format!("{stem}.o")].into_iter().chain((2..).map(|number| format!("{stem}-{number}.o")));
+        let object_name = names.find(|name| taken.insert(name.clone())).expect("there is no end of names");
+        Ok(Unit { sources, records, object_name, compiler, baseline, baseline_object: object })
+    }
+}
+
+impl Unit {
+    /// The cost of an object that these choices have made.
+    pub fn measure(&self, cost: &Cost, choices: &Choices, object: &Bytes) -> Result<Measured> {
+        cost.read(&self.compiler.observe(choices, object, &cost.queries)?)
+    }
+
+    pub fn name(&self) -> String {
+        self.records.iter().map(|record| &*record.path).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// The program with commands in which `$OBJ` is followed by the other objects, for a plugin that builds one module.
+pub(crate) fn among(program: &Program, build: &[String], run: Option<&String>, others: &[String]) -> Program {
+    let mut words = Vec::new();
+    for word in build {
+        let word = word.replace("${OBJ}", "$OBJ");
+        if word == "$OBJ" {
+            words.push(word);
+            words.extend(others.iter().cloned());
+        } else {
+            words.push(word.replace("$OBJ", format!("$OBJ {}", others.join(" ")).trim_end()));
+        }
+    }
+    program.with_commands(Commands { build: Some(text::shell_join(words)), run: run.cloned() })
+}
+
+pub(crate) fn write_all(scratch: &Scratch, prefix: &str, objects: &[Bytes]) -> Result<Vec<String>> {
+    objects.iter().enumerate().map(|(index, object)| scratch.write(&format!("{prefix}{index}.o"), object)).collect()
+}

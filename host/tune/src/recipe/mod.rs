@@ -1,0 +1,146 @@
+//! `recipe.json`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use irgym::{MAX_INPUT_BYTES, SavedPlugin};
+use irgym_process::files;
+use irgym_protocol::choices::{Choice, Choices};
+use irgym_protocol::compile::{Identity, Visibility};
+use irgym_protocol::{Digest, Error, Level, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::options::is_symbol;
+use crate::source::Source;
+
+const MAX_RECIPE_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {
+    pub version: u32,
+    /// Another release of LLVM may give other bytes.
+    pub llvm: String,
+    pub cost: String,
+    /// The one that measured the cost. A recipe that was written by hand needs none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<SavedPlugin>,
+    pub level: Level,
+    /// Present for a whole program: the symbols to keep, or none for all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole_program_exports: Option<Vec<String>>,
+    /// The symbols that a whole program's link has `--wrap` for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wrapped: Vec<String>,
+    pub files: Vec<FileRecipe>,
+}
+
+/// How to make one object. With no choices, that is as clang does at the recipe's level.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileRecipe {
+    pub object: String,
+    pub sources: Vec<SourceRecord>,
+    pub target: String,
+    /// A rough hash of the code after preprocessing, so that an edited header or define shows too.
+    pub structure: String,
+    /// An exact one, of all but the string literals. `try:` passes are not applied without it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Digest>,
+    /// Of the string literals, which may hold the source's path. Only a file with `try:` passes needs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strings: Option<Digest>,
+    pub baseline: serde_json::Number,
+    pub best: serde_json::Number,
+    /// Over all the runs that led to it.
+    pub evaluations: u64,
+    #[serde(flatten)]
+    pub choices: Choices,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceRecord {
+    /// Never absolute.
+    pub path: String,
+    /// A dataset program has none.
+    pub sha256: Option<Digest>,
+}
+
+impl Recipe {
+    pub const VERSION: u32 = 1;
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = files::read(path, MAX_RECIPE_BYTES)?;
+        Self::parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
+            .map_err(|error| error.context(format_args!("cannot use the recipe {}", path.display())))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        let Versioned { version } = serde_json::from_slice(bytes).map_err(Error::input)?;
+        if version != u64::from(Self::VERSION) {
+            let age = if version > u64::from(Self::VERSION) { "is from a newer irgym" } else { "does not exist" };
+            return Err(Error::input(format_args!(
+                "version {version} {age}: this one reads version {}",
+                Self::VERSION
+            )));
+        }
+        let recipe: Self = serde_json::from_slice(bytes).map_err(Error::input)?;
+        if recipe.level == Level::O0 || recipe.files.iter().any(|file| file.sources.is_empty()) {
+            return Err(Error::input("it needs the level Oz or O3, and a source for each object"));
+        }
+        if !recipe.whole_program_exports.iter().flatten().chain(&recipe.wrapped).all(|name| is_symbol(name)) {
+            return Err(Error::input("one of its exports is not a symbol's name"));
+        }
+        recipe.files.iter().try_for_each(|file| file.choices.check())?;
+        Ok(recipe)
+    }
+
+    pub(crate) fn visibility(&self) -> Option<Visibility> {
+        self.whole_program_exports.clone().map(|exports| Visibility { exports, wrapped: self.wrapped.clone() })
+    }
+
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        files::write(path, (serde_json::to_string_pretty(self).expect("a recipe is plain data") + "\n").as_bytes())
+    }
+}
+
+impl FileRecipe {
+    /// Whether it was made for this code, as far as it has the hashes to tell.
+    pub(crate) fn seems_to_be_for(&self, identity: &Identity) -> bool {
+        structure_text(identity.structure) == self.structure && self.code.is_none_or(|code| code == identity.code)
+    }
+
+    pub(crate) fn is_surely_for(&self, identity: &Identity) -> bool {
+        (self.code, self.strings) == (Some(identity.code), Some(identity.strings))
+    }
+}
+
+/// The one note on the choices that a recipe has and that are not applied, if there are any.
+pub(crate) fn left_out_note<'a>(choices: impl IntoIterator<Item = &'a Choice>) -> Option<String> {
+    const SHOWN: usize = 3;
+    let names: Vec<_> = choices.into_iter().map(Choice::subject).collect::<BTreeSet<_>>().into_iter().collect();
+    let mut list = names.chunks(SHOWN).next()?.join(", ");
+    if names.len() > SHOWN {
+        list += &format!(" and {} more", names.len() - SHOWN);
+    }
+    Some(format!("the recipe has choices that are retired or that could break this code, so they are left out: {list}"))
+}
+
+impl SourceRecord {
+    pub(crate) fn of(source: &Source, root: &Path) -> Result<Self> {
+        let bytes = source.path().map(|path| files::read(&path, MAX_INPUT_BYTES)).transpose()?;
+        Ok(Self { path: source.relative_name(root), sha256: bytes.map(|bytes| Digest::of(&bytes)) })
+    }
+}
+
+pub(crate) fn structure_text(structure: u64) -> String {
+    format!("{structure:016x}")
+}
+
+/// A count stays an integer in JSON.
+pub(crate) fn number(value: f64) -> serde_json::Number {
+    let is_whole = value.fract() == 0.0 && value.abs() < 9e15;
+    if is_whole { (value as i64).into() } else { serde_json::Number::from_f64(value).unwrap_or_else(|| 0.into()) }
+}

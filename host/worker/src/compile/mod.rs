@@ -1,0 +1,141 @@
+//! The path of every compile under choices: preconditions, optimise, lower, guard.
+//!
+//! A search asks for many that differ in little, so the result of each step is kept by what went into it.
+
+mod shelf;
+mod stages;
+
+use std::rc::Rc;
+
+use irgym_llvm::tune;
+use irgym_protocol::choices::{Choices, Findings, Plan, Stage};
+use irgym_protocol::compile::{Bytes, Linkage, Lowered, Scrutiny, Setup};
+use irgym_protocol::{Digest, Error, Result};
+
+use self::shelf::Shelf;
+use self::stages::Optimised;
+pub use self::stages::outline;
+use crate::program::Program;
+use crate::watchdog;
+
+/// What is kept between compiles.
+pub struct Shelves {
+    findings: Shelf<Findings>,
+    /// Each with the digest of its bitcode, since many choices make the same.
+    optimised: Shelf<(Digest, Optimised)>,
+    lowered: Shelf<Lowered>,
+    references: Shelf<Linkage>,
+}
+
+impl Default for Shelves {
+    fn default() -> Self {
+        Self {
+            findings: Shelf::new(4 << 20, |findings| 128 * findings.functions.len()),
+            optimised: Shelf::new(64 << 20, |(_, optimised)| optimised.bitcode.len()),
+            lowered: Shelf::new(32 << 20, |lowered| lowered.object.len() + 64 * lowered.prices.len()),
+            references: Shelf::new(16 << 20, |linkage| 64 * (linkage.defined.len() + linkage.undefined.len())),
+        }
+    }
+}
+
+/// Compiles one program under any choices.
+#[derive(Clone)]
+pub struct Compiler {
+    pub shelves: Rc<Shelves>,
+    pub program: Rc<Program>,
+    pub setup: Setup,
+}
+
+impl Compiler {
+    /// A choice is left out wherever its precondition fails. A result that a guard refuses is an error.
+    pub fn compile(&self, choices: &Choices, scrutiny: Scrutiny) -> Result<Rc<Lowered>> {
+        self.guarded(self, choices, scrutiny)
+    }
+
+    /// The same, without anything that an earlier compile made.
+    pub fn compile_afresh(&self, choices: &Choices, scrutiny: Scrutiny) -> Result<Rc<Lowered>> {
+        self.guarded(&Self { shelves: Rc::default(), ..self.clone() }, choices, scrutiny)
+    }
+
+    fn guarded(&self, maker: &Self, choices: &Choices, scrutiny: Scrutiny) -> Result<Rc<Lowered>> {
+        choices.check()?;
+        let choices = choices.admitted(&self.findings()?.file);
+        let lowered = maker.lower(&choices, scrutiny)?;
+        if !choices.is_empty() {
+            self.guard(&lowered)?;
+        }
+        Ok(lowered)
+    }
+
+    /// Equal for two sets of choices only if they give the back end the same IR.
+    pub fn module_key(&self, choices: &Choices) -> Result<Digest> {
+        let plans = (self.middle_plan(choices)?, choices.keeping(|choice| choice.stage() == Stage::Late));
+        Ok(Digest::of_value(&(self.key(), plans)))
+    }
+
+    /// The IR that the choices make, as bitcode.
+    pub fn module(&self, choices: &Choices) -> Result<Vec<u8>> {
+        let (_, optimised) = &*self.optimise(choices)?;
+        let late = choices.keeping(|choice| choice.stage() == Stage::Late).plan(&optimised.findings);
+        if late.is_empty() {
+            return Ok(optimised.bitcode.clone());
+        }
+        stages::prepared(&self.program, self.setup.level, optimised, &late)
+    }
+
+    pub fn with_stand_ins(&self) -> Result<Bytes> {
+        let plain = Plan::default();
+        let optimised = stages::optimise(&self.program, &self.setup, (&plain, &self.findings()?.file), true)?;
+        Ok(stages::lower(&self.program, self.setup.level, &optimised, &plain, Some(Scrutiny::Quick))?.object)
+    }
+
+    fn key(&self) -> Digest {
+        Digest::of_value(&(self.program.digest, self.setup.level, &self.setup.whole))
+    }
+
+    fn findings(&self) -> Result<Rc<Findings>> {
+        self.shelves.findings.get(self.program.digest, || stages::start_findings(&self.program))
+    }
+
+    fn middle_plan(&self, choices: &Choices) -> Result<Plan> {
+        Ok(choices.keeping(|choice| choice.stage().optimises()).plan(&*self.findings()?))
+    }
+
+    fn optimise(&self, choices: &Choices) -> Result<Rc<(Digest, Optimised)>> {
+        let plan = self.middle_plan(choices)?;
+        self.shelves.optimised.get(Digest::of_value(&(self.key(), &plan)), || {
+            let optimised = stages::optimise(&self.program, &self.setup, (&plan, &self.findings()?.file), false)?;
+            Ok((Digest::of(&optimised.bitcode), optimised))
+        })
+    }
+
+    fn lower(&self, choices: &Choices, scrutiny: Scrutiny) -> Result<Rc<Lowered>> {
+        let (digest, optimised) = &*self.optimise(choices)?;
+        // Inlining moves constructs into other functions, so the back end's preconditions go by the optimised module.
+        let plan = choices.keeping(|choice| !choice.stage().optimises()).plan(&optimised.findings);
+        let scrutiny = (!choices.is_empty() || self.setup.whole.is_some()).then_some(scrutiny);
+        self.shelves.lowered.get(Digest::of_value(&(self.key(), digest, &plan, scrutiny)), || {
+            stages::lower(&self.program, self.setup.level, optimised, &plan, scrutiny)
+        })
+    }
+
+    fn guard(&self, candidate: &Lowered) -> Result<()> {
+        let plain = || self.lower(&Choices::default(), Scrutiny::Quick);
+        let linkage = |object: &Bytes| watchdog::in_llvm("its object reader", || tune::linkage(object));
+        let reference = self.shelves.references.get(Digest::of_value(&(self.key(), &self.setup.reference)), || {
+            linkage(&self.setup.reference.clone().map_or_else(|| plain().map(|plain| plain.object.clone()), Ok)?)
+        })?;
+        let symbols = linkage(&candidate.object)?;
+        let is_new = |name: &String| reference.undefined.binary_search(name).is_err();
+        if symbols.defined != reference.defined || symbols.undefined.iter().any(is_new) {
+            return Err(Error::refused("the guard on symbols: it defines or needs other symbols than clang's object"));
+        }
+        // Under -Werror, a frame that has outgrown -Wframe-larger-than would have failed the build.
+        match candidate.warnings.last() {
+            Some(warning) if candidate.warnings.len() > plain()?.warnings.len() => Err(Error::refused(format_args!(
+                "the guard on warnings: the back end warns more than it does for clang: {warning}"
+            ))),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The steps of a compile, each done afresh.
+
+use std::sync::Arc;
+
+use irgym_llvm::{Machine, Module, targets, tune};
+use irgym_protocol::choices::{Choices, Finding, Findings, Plan};
+use irgym_protocol::compile::{Lowered, Outline, Scrutiny, Setup};
+use irgym_protocol::{Error, Level, Pipeline, Result};
+
+use crate::program::Program;
+use crate::watchdog;
+
+pub fn outline(program: &Program, level: Level) -> Result<Outline> {
+    let lowering = program.lowering()?;
+    let (triple, pipeline) = match lowering.codegen() {
+        Some(codegen) => (codegen.triple().into(), Ok(lowering.pipeline(level)?)),
+        None => (program.target(), Err(needs_clang().message)),
+    };
+    program.warn_of_optnone();
+    watchdog::in_llvm("its reader", || {
+        let module = Module::from_bitcode(&program.name, &program.start)?;
+        Ok(Outline {
+            llvm: targets::llvm_version(),
+            triple,
+            pipeline,
+            recorded_flags: lowering.recorded_flags().into(),
+            identity: tune::identity(&module),
+            findings: tune::findings(&module),
+            needs: tune::needed_symbols(&module),
+            functions: tune::functions(&module),
+        })
+    })
+}
+
+pub fn start_findings(program: &Program) -> Result<Findings> {
+    watchdog::in_llvm("its reader", || Ok(tune::findings(&Module::from_bitcode(&program.name, &program.start)?)))
+}
+
+/// The middle end's result.
+pub struct Optimised {
+    pub bitcode: Vec<u8>,
+    /// Those of the start module's file, and those of the functions as they now are.
+    pub findings: Findings,
+}
+
+/// With `with_stand_ins`, each symbol that a whole program hides gets an empty definition.
+pub fn optimise(
+    program: &Program,
+    setup: &Setup,
+    (plan, file): (&Plan, &[Finding]),
+    with_stand_ins: bool,
+) -> Result<Optimised> {
+    let lowering = program.lowering()?;
+    let mut module = watchdog::in_llvm("its reader", || Module::from_bitcode(&program.name, &program.start))?;
+    if plan.is_empty() && setup.whole.is_none() {
+        lowering.optimise(&program.name, &mut module, setup.level)?;
+    } else {
+        let optimiser = lowering.optimiser(setup.level)?.ok_or_else(needs_clang)?;
+        let machine = optimiser.machine().expect("clang always has a target");
+        let pipeline = pipeline(&lowering.pipeline(setup.level)?.parse()?, setup, plan)?.to_string();
+        watchdog::in_llvm("the optimiser", || match &setup.whole {
+            Some(whole) => tune::optimise_whole(machine, &mut module, &pipeline, plan, (whole, with_stand_ins)),
+            None => tune::optimise(machine, &mut module, &pipeline, plan),
+        })?;
+    }
+    watchdog::in_llvm("its writer", || {
+        let findings = Findings { file: file.into(), ..tune::findings(&module) };
+        Ok(Optimised { bitcode: module.to_bitcode(), findings })
+    })
+}
+
+fn pipeline(clang: &Pipeline, setup: &Setup, plan: &Plan) -> Result<Pipeline> {
+    let is_used = |kind: &str| plan.functions().values().flatten().chain(plan.module()).any(|it| it.kind() == kind);
+    let slot = |kind: &str| if is_used(kind) { format!("slot-{kind}").parse() } else { Ok(Pipeline::default()) };
+    let pipeline = Choices::for_module(plan.module().into()).pipeline(clang, slot)?;
+    let hides_symbols = setup.whole.as_ref().is_some_and(|whole| !whole.exports.is_empty());
+    Ok(if hides_symbols { ["globaldce".parse()?, pipeline].into_iter().collect() } else { pipeline })
+}
+
+/// The module as the back end receives it.
+pub fn prepared(program: &Program, level: Level, optimised: &Optimised, plan: &Plan) -> Result<Vec<u8>> {
+    let machine = fresh_machine(program, level)?;
+    watchdog::in_llvm("the optimiser", || {
+        let mut module = Module::from_bitcode(&program.name, &optimised.bitcode)?;
+        tune::prepare(&machine, &mut module, plan, false)?;
+        Ok(module.to_bitcode())
+    })
+}
+
+/// `scrutiny` is `None` only where the object is to be clang's own.
+pub fn lower(
+    program: &Program,
+    level: Level,
+    optimised: &Optimised,
+    plan: &Plan,
+    scrutiny: Option<Scrutiny>,
+) -> Result<Lowered> {
+    let lowering = program.lowering()?;
+    if scrutiny.is_none() && lowering.codegen().is_none() {
+        let object = lowering.object(&program.name, &optimised.bitcode)?;
+        return Ok(Lowered { object: Arc::new(object.into()), ..Lowered::default() });
+    }
+    let machine = fresh_machine(program, level)?;
+    watchdog::in_llvm("code generation", || {
+        let mut module = Module::from_bitcode(&program.name, &optimised.bitcode)?;
+        tune::prepare(&machine, &mut module, plan, scrutiny.is_some())?;
+        let (object, prices) = tune::lower(machine, module, plan, scrutiny.is_some())?;
+        Ok(Lowered { object: Arc::new(object.into()), prices, ..Lowered::default() })
+    })
+}
+
+fn needs_clang() -> Error {
+    Error::input(
+        "one of its flags needs clang's own back end, as -mllvm, -fsanitize, -fstack-usage and -gsplit-dwarf do",
+    )
+}
+
+/// A machine keeps what it read from the back end's options, so a used one could give other bytes than `irgym cc` will.
+fn fresh_machine(program: &Program, level: Level) -> Result<Machine> {
+    let codegen = program.lowering()?.codegen().ok_or_else(needs_clang)?;
+    watchdog::in_llvm("setting up the target", || Machine::like_clang(codegen, level))
+}
