@@ -10,7 +10,7 @@ use irgym_process::files;
 use irgym_protocol::{Digest, Error, MAX_PLUGIN_BYTES, Manifest, Plugin, PluginSource, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::unknown;
+use crate::engine::catalog::unknown;
 
 const FORMAT: u32 = 1;
 const MAX_RECORD_BYTES: u64 = 64 << 20;

@@ -14,7 +14,6 @@
 mod actions;
 mod baseline;
 mod batch;
-mod catalog;
 mod compile_commands;
 mod engine;
 mod env;
@@ -36,8 +35,8 @@ mod validation;
 pub use actions::{ActionSpace, NamedAction, allowed_action};
 pub use baseline::{Observation, Reward};
 pub use batch::{Batch, Row, Rows, Task};
-pub use catalog::Catalog;
 pub use compile_commands::CompileCommand;
+pub use engine::catalog::Catalog;
 pub use engine::pool::Pool;
 pub use engine::threads::{InOrder, in_parallel};
 pub use engine::{Engine, worker_path};

@@ -7,7 +7,8 @@ use irgym_protocol::{Commands, Digest, Error, Input, Plugin, ProgramData, Result
 use serde::{Deserialize, Serialize};
 
 use crate::frontend::Frontend;
-use crate::settings::DEFAULT_TIMEOUT;
+
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The limit for each source, text or bitcode file. SQLite's amalgamation has 9 MiB.
 pub const MAX_INPUT_BYTES: u64 = 256 << 20;

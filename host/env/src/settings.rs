@@ -7,8 +7,7 @@ use irgym_process::text;
 use irgym_protocol::{Limits, Notice};
 
 use crate::Project;
-
-pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+use crate::program::DEFAULT_TIMEOUT;
 
 /// Receives warnings and plugins' logs. It must not call back into the engine.
 pub type Notify = Arc<dyn Fn(&Notice) + Send + Sync>;

@@ -1,6 +1,8 @@
 //! What episodes, batches and the tuner stand on: workers, their replacement after a crash, and the plugins.
 
+pub mod catalog;
 mod connection;
+mod loading;
 pub mod pool;
 pub mod threads;
 
@@ -13,9 +15,10 @@ use irgym_protocol::ask::{Ask, Info, Request};
 use irgym_protocol::{Call, Digest, Error, Level, Notice, Query, Result, StateId, Value, WorkerInfo};
 use lru::LruCache;
 
+use self::catalog::Catalog;
 pub use self::connection::worker_path;
 use self::connection::{Connection, Death};
-use crate::{Catalog, Settings};
+use crate::Settings;
 
 /// How many workers in a row may be killed from outside during one call.
 const ATTEMPTS: usize = 4;
@@ -89,7 +92,7 @@ impl Engine {
     pub fn catalog(&self) -> Result<&Catalog> {
         match self.shared.catalog.get() {
             Some(catalog) => Ok(catalog),
-            None => Catalog::load(self).map(|catalog| self.shared.catalog.get_or_init(|| catalog)),
+            None => loading::catalog(self).map(|catalog| self.shared.catalog.get_or_init(|| catalog)),
         }
     }
 

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use irgym_process::{files, text};
-use irgym_protocol::{Digest, Error, MAX_PLUGIN_BYTES, Notice, Plugin, PluginSource, Result, ask};
+use irgym_process::text;
+use irgym_protocol::{Error, Plugin, Result};
 
-use crate::{Engine, Observation, Reward, installed};
+use crate::baseline::{Observation, Reward};
 
 /// A name may be qualified as `plugin:Space` or `plugin@version:Space`.
 pub struct Catalog {
@@ -16,28 +16,18 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub(crate) fn load(engine: &Engine) -> Result<Self> {
-        let settings = engine.settings();
-        let builtin = if settings.builtin_plugins { engine.call(ask::BuiltinPlugins {})? } else { Vec::new() };
-        let builtin = builtin.into_iter().map(Arc::new).collect();
-        let kept = if settings.installed_plugins { installed::list() } else { Vec::new() };
-        // One damaged record must not stop every command.
-        let kept = kept.into_iter().filter_map(|it| it.map_err(|why| engine.notify(Notice::Warning(why.message))).ok());
-        let mut catalog = Self { tiers: vec![given(engine)?, kept.map(Arc::new).collect(), builtin] };
-        if let Some(project) = &settings.project {
-            project.check_names(&catalog)?;
-            // A version that is pinned goes on being the one meant, whatever is installed later.
-            for plugin in project.pinned(&catalog)? {
-                catalog.tiers.iter_mut().for_each(|tier| tier.retain(|other| *other != plugin));
-                catalog.tiers[0].push(plugin);
-            }
-        }
-        // `name` sorts before `name@version`, so the narrower grant wins.
-        settings.allow_read.iter().try_for_each(|(name, folder)| catalog.grant(name, folder))?;
-        Ok(catalog)
+    /// `tiers` are the plugins given by file, those installed, and those built in.
+    pub(super) fn new(tiers: [Vec<Plugin>; 3]) -> Self {
+        Self { tiers: tiers.map(|tier| tier.into_iter().map(Arc::new).collect()).into() }
     }
 
-    fn grant(&mut self, name: &str, folder: &Path) -> Result<()> {
+    /// Has the plugin hide every other of its name.
+    pub(super) fn prefer(&mut self, plugin: Arc<Plugin>) {
+        self.tiers.iter_mut().for_each(|tier| tier.retain(|other| *other != plugin));
+        self.tiers[0].push(plugin);
+    }
+
+    pub(super) fn grant(&mut self, name: &str, folder: &Path) -> Result<()> {
         self.check_name(name)?;
         let real = std::fs::read_dir(folder).and_then(|_| folder.canonicalize());
         let real =
@@ -136,35 +126,7 @@ impl Catalog {
     }
 }
 
-impl Engine {
-    /// What the plugin in a file declares, whether or not it is among [`crate::Settings::plugins`].
-    pub fn describe(&self, path: &Path) -> Result<Plugin> {
-        let digest = Digest::of(&files::read(path, MAX_PLUGIN_BYTES)?);
-        self.settings().project.iter().try_for_each(|project| project.check_file(path, digest))?;
-        let source = PluginSource { digest, path: Some(files::current_directory()?.join(path)), folder: None };
-        self.call(ask::DescribePlugin { source })
-    }
-}
-
-/// The plugins that the user named by file.
-fn given(engine: &Engine) -> Result<Vec<Arc<Plugin>>> {
-    let mut given: Vec<(&Path, Plugin)> = Vec::new();
-    for path in &engine.settings().plugins {
-        let plugin = engine.describe(path)?;
-        let label = plugin.manifest.to_string();
-        match given.iter().find(|(_, earlier)| is_called(earlier, &label)) {
-            None => given.push((path.as_path(), plugin)),
-            Some((_, earlier)) if earlier.source.digest == plugin.source.digest => {}
-            Some((other, _)) => {
-                let error = Error::usage(format_args!("{} and {} are both {label}", other.display(), path.display()));
-                return Err(error.note("give one of them another version, and select each as NAME@VERSION:SPACE"));
-            }
-        }
-    }
-    Ok(given.into_iter().map(|(_, plugin)| Arc::new(plugin)).collect())
-}
-
-fn is_called(plugin: &Plugin, name: &str) -> bool {
+pub(super) fn is_called(plugin: &Plugin, name: &str) -> bool {
     plugin.manifest.name == name || plugin.manifest.to_string() == name
 }
 
