@@ -56,15 +56,15 @@ fn percent_under(ratios: &[f64]) -> f64 {
 }
 
 pub fn x86() {
-    sizes(&MACHINES[0], 12.0);
+    sizes(&MACHINES[0], 21.0);
 }
 
 pub fn thumb() {
-    sizes(&MACHINES[1], 9.0);
+    sizes(&MACHINES[1], 14.0);
 }
 
 pub fn rv32() {
-    sizes(&MACHINES[2], 0.0);
+    sizes(&MACHINES[2], 14.0);
 }
 
 fn sizes(machine: &Machine, target: f64) {

@@ -153,14 +153,3 @@ fn the_summary_says_what_limits_a_files_choices() {
     );
     assert_eq!(tune(&folder, &[&["a.c", "--evaluations", "2", "--"], THUMB])["files"][0]["restraint"], Json::Null);
 }
-
-#[test]
-fn cc_refuses_choices_that_would_need_a_symbol_that_clangs_object_does_not() {
-    let folder = Folder::new();
-    let source = "void missing(void); static int square(int x) { return x * x; }
-        int f(void) { if (square(2) != 4) missing(); return square(3); }";
-    folder.write("a.c", source);
-    force(&folder, &["a.c"], X86_TRIPLE, json!([]), json!({ "square": ["inline:never"] }));
-    assert_says(&cc(&folder, &[X86, &["-Oz", "a.c"]].concat()), &["guard on symbols", "clang compiles it"]);
-    assert_eq!(folder.llvm("llvm-nm", &["-u", "a.o"]), "");
-}

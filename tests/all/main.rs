@@ -24,6 +24,7 @@ mod harness;
 mod inputs;
 mod installing;
 mod instcount;
+mod one_path;
 mod own_passes;
 mod pipelines;
 mod project;
