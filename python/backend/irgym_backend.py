@@ -14,11 +14,11 @@ import maturin
 
 from irgym_libraries import bundle_libraries
 
-Settings = dict[str, Any] | None
+Config = dict[str, Any] | None
 EXECUTABLES = ("irgym", "irgym-worker")
 
 
-def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None) -> str:
+def build_wheel(wheel_directory: str, config_settings: Config = None, metadata_directory: str | None = None) -> str:
     built = _build_workspace()
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch, maturin.build_wheel(scratch, config_settings))
@@ -35,9 +35,7 @@ def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata
         return _pack(metadata.parent, wheel_directory)
 
 
-def build_editable(
-    wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
-) -> str:
+def build_editable(wheel_directory: str, config_settings: Config = None, metadata_directory: str | None = None) -> str:
     """Points at cargo's own output, so that `cargo build` is all it takes to update the installation."""
     built = _build_workspace()
     source = Path("python").resolve()
@@ -55,13 +53,13 @@ def build_editable(
         return _pack(Path(scratch), wheel_directory)
 
 
-def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: Settings = None) -> str:
+def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: Config = None) -> str:
     """Lets an installer resolve dependencies before the long build."""
     _use_tools()
     return str(maturin.prepare_metadata_for_build_wheel(metadata_directory, config_settings))
 
 
-def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
+def build_sdist(sdist_directory: str, config_settings: Config = None) -> str:
     _use_tools()
     return str(maturin.build_sdist(sdist_directory, config_settings))
 

@@ -30,12 +30,12 @@ struct Package {
 
 #[derive(Default, Deserialize)]
 struct Tools {
-    irgym: Option<Settings>,
+    irgym: Option<IrgymTable>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+struct IrgymTable {
     world: String,
 }
 
@@ -45,7 +45,7 @@ pub fn write_sdk(sdk: &Path) -> Result<()> {
 
 pub fn build(folder: &Path) -> Result<Built> {
     let PyProject { project, tool } = read_project(&folder.join("pyproject.toml"))?;
-    let world = tool.irgym.map_or("observer".into(), |settings| settings.world);
+    let world = tool.irgym.map_or("observer".into(), |table| table.world);
     let entry = format!("irgym_{world}");
     if !PYTHON_SDK.contains(format!("{entry}.py")) {
         return Err(Error::input(format_args!("pyproject.toml names the world `{world}`, which Python cannot target")));
