@@ -157,6 +157,11 @@ void irgym_symbols(LLVMModuleRef module, Sink names, Sink symbols, Sink referenc
 // `tally` has 256 counters.
 void irgym_walk(LLVMModuleRef module, uint32_t *tally);
 
+// guards/global_symbols.cpp
+
+// Each symbol gives two texts: its name, and its traits.
+bool irgym_global_symbols(Slice object, Sink defined, Sink needed, Sink error);
+
 // split/
 
 typedef struct Gathering Gathering;

@@ -5,6 +5,7 @@
 
 mod facts;
 mod ffi;
+pub mod guards;
 mod ir;
 mod pipeline;
 mod split;

@@ -46,7 +46,7 @@ impl Outcome {
         let dropped = [
             (crashed, "crashed LLVM"),
             (hung, "hung LLVM"),
-            (refused, "failed to compile or changed the symbols"),
+            (refused, "failed to compile or to pass a guard"),
             (rejected, "behaved differently from the baseline"),
             (too_slow, "ran too slowly"),
         ];

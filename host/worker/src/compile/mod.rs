@@ -7,9 +7,9 @@ mod stages;
 
 use std::rc::Rc;
 
-use irgym_llvm::tune;
+use irgym_llvm::guards::Reference;
 use irgym_protocol::choices::{Choices, Findings, Plan, Stage};
-use irgym_protocol::compile::{Bytes, Linkage, Lowered, Scrutiny, Setup};
+use irgym_protocol::compile::{Bytes, Lowered, Scrutiny, Setup};
 use irgym_protocol::{Digest, Error, Result};
 
 use self::shelf::Shelf;
@@ -24,7 +24,7 @@ pub struct Shelves {
     /// Each with the digest of its bitcode, since many choices make the same.
     optimised: Shelf<(Digest, Optimised)>,
     lowered: Shelf<Lowered>,
-    references: Shelf<Linkage>,
+    references: Shelf<Reference>,
 }
 
 impl Default for Shelves {
@@ -33,7 +33,7 @@ impl Default for Shelves {
             findings: Shelf::new(4 << 20, |findings| 128 * findings.functions.len()),
             optimised: Shelf::new(64 << 20, |(_, optimised)| optimised.bitcode.len()),
             lowered: Shelf::new(32 << 20, |lowered| lowered.object.len() + 64 * lowered.prices.len()),
-            references: Shelf::new(16 << 20, |linkage| 64 * (linkage.defined.len() + linkage.undefined.len())),
+            references: Shelf::new(16 << 20, Reference::size),
         }
     }
 }
@@ -121,15 +121,12 @@ impl Compiler {
 
     fn guard(&self, candidate: &Lowered) -> Result<()> {
         let plain = || self.lower(&Choices::default(), Scrutiny::Quick);
-        let linkage = |object: &Bytes| watchdog::in_llvm("its object reader", || tune::linkage(object));
         let reference = self.shelves.references.get(Digest::of_value(&(self.key(), &self.setup.reference)), || {
-            linkage(&self.setup.reference.clone().map_or_else(|| plain().map(|plain| plain.object.clone()), Ok)?)
+            let object = self.setup.reference.clone().map_or_else(|| plain().map(|plain| plain.object.clone()), Ok)?;
+            let findings = self.findings()?;
+            watchdog::in_llvm("its object reader", || Reference::new(&object, &findings))
         })?;
-        let symbols = linkage(&candidate.object)?;
-        let is_new = |name: &String| reference.undefined.binary_search(name).is_err();
-        if symbols.defined != reference.defined || symbols.undefined.iter().any(is_new) {
-            return Err(Error::refused("the guard on symbols: it defines or needs other symbols than clang's object"));
-        }
+        watchdog::in_llvm("its object reader", || reference.admit(&candidate.object))?;
         // Under -Werror, a frame that has outgrown -Wframe-larger-than would have failed the build.
         match candidate.warnings.last() {
             Some(warning) if candidate.warnings.len() > plain()?.warnings.len() => Err(Error::refused(format_args!(

@@ -1,0 +1,98 @@
+//! The object offers the link what clang's does, and asks no more of it.
+//!
+//! A call that the back end adds, such as one to `memcpy`, may be to a function that the firmware does not have.
+
+use std::collections::HashMap;
+
+use object::elf::*;
+
+use super::elf::{Elf, Symbol};
+use super::pair::Verdict;
+
+pub struct Global {
+    pub name: String,
+    pub is_defined: bool,
+    /// All else that a linker goes by, in words.
+    pub traits: String,
+}
+
+/// `-msave-restore` calls the routine for as many registers as a function uses. A library has all of them or none.
+const MILLICODE: [&str; 2] = ["__riscv_save_", "__riscv_restore_"];
+
+/// Both lists are sorted by name.
+pub fn check(clang: &[Global], candidate: &[Global]) -> Verdict {
+    for new in candidate {
+        let Global { name, traits, .. } = new;
+        match find(clang, name).filter(|old| old.is_defined == new.is_defined) {
+            None if new.is_defined => return Err(format!("it defines `{name}`, and clang's object does not")),
+            None if has_sibling(clang, name) => {}
+            None => return Err(format!("it needs `{name}`, and clang's object does not")),
+            Some(old) if old.traits != *traits => {
+                return Err(format!("`{name}` is ({traits}), and in clang's object ({})", old.traits));
+            }
+            Some(_) => {}
+        }
+    }
+    match clang.iter().find(|old| old.is_defined && find(candidate, &old.name).is_none()) {
+        Some(old) => Err(format!("it does not define `{}`, and clang's object does", old.name)),
+        None => Ok(()),
+    }
+}
+
+fn find<'a>(globals: &'a [Global], name: &str) -> Option<&'a Global> {
+    globals.binary_search_by(|global| global.name.as_str().cmp(name)).ok().map(|index| &globals[index])
+}
+
+fn has_sibling(clang: &[Global], name: &str) -> bool {
+    let family = MILLICODE.iter().find(|family| name.starts_with(*family));
+    family.is_some_and(|family| clang.iter().any(|old| !old.is_defined && old.name.starts_with(family)))
+}
+
+pub fn globals(elf: &Elf) -> Vec<Global> {
+    let all = || elf.symbols.iter().filter(|symbol| symbol.is_global());
+    // A program can tell whether two names have one address. What has no size may lie anywhere.
+    let mut first_names = HashMap::new();
+    for symbol in all().filter(|symbol| symbol.section.is_some() && symbol.size != 0) {
+        let first = first_names.entry((symbol.section, symbol.value)).or_insert(&symbol.name);
+        *first = (*first).min(&symbol.name);
+    }
+    let global = |symbol: &Symbol| {
+        let mut traits = traits(elf, symbol);
+        let first = first_names.get(&(symbol.section, symbol.value)).filter(|_| symbol.size != 0);
+        if let Some(first) = first.filter(|first| ***first != symbol.name) {
+            traits += &format!(", at the address of `{first}`");
+        }
+        Global { name: symbol.name.clone(), is_defined: symbol.shndx != SHN_UNDEF, traits }
+    };
+    all().map(global).collect()
+}
+
+fn traits(elf: &Elf, symbol: &Symbol) -> String {
+    let binding = match symbol.binding {
+        STB_GLOBAL => "strong",
+        STB_WEAK => "weak",
+        _ => "unique",
+    };
+    let visibility = ["visible", "internal", "hidden", "protected"][usize::from(symbol.other & 3)];
+    let kind = match symbol.kind {
+        STT_FUNC if symbol.is_thumb => "Thumb function",
+        STT_FUNC => "function",
+        STT_OBJECT | STT_COMMON => "variable",
+        STT_TLS => "thread-local",
+        STT_GNU_IFUNC => "indirect function",
+        _ => "no type",
+    };
+    let mut traits = [binding, visibility, kind].join(", ");
+    // Elsewhere these bits describe the code, as PowerPC's offset of the local entry does.
+    if matches!(elf.header.machine, EM_AARCH64 | EM_RISCV) && symbol.other & STO_AARCH64_VARIANT_PCS != 0 {
+        traits += ", own calling convention";
+    }
+    if symbol.shndx != SHN_UNDEF && matches!(symbol.kind, STT_OBJECT | STT_COMMON | STT_TLS) {
+        traits += &format!(", {} bytes", symbol.size);
+    }
+    match symbol.shndx {
+        SHN_ABS => traits + &format!(", with the value {:#x}", symbol.value),
+        SHN_COMMON => traits + &format!(", common, aligned to {}", symbol.value),
+        _ => traits,
+    }
+}
