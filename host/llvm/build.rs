@@ -30,7 +30,8 @@ fn main() {
     for flag in ask("--cxxflags").split_whitespace().filter(|flag| flag.starts_with('-') && !flag.starts_with("-I")) {
         build.flag(flag);
     }
-    build.compile("irgym_shims");
+    // Nothing refers to a pass that registers itself, so the linker would leave it out.
+    build.link_lib_modifier("+whole-archive").compile("irgym_shims");
 }
 
 fn sources_in(folder: &Path) -> Vec<PathBuf> {

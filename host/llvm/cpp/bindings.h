@@ -33,6 +33,13 @@ typedef struct RawSlice {
 
 #ifdef __cplusplus
   llvm::StringRef text() const { return {data, size}; }
+
+  // What NULs part.
+  llvm::SmallVector<llvm::StringRef> names() const {
+    llvm::SmallVector<llvm::StringRef> names;
+    text().split(names, '\0', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+    return names;
+  }
 #endif
 } RawSlice;
 
@@ -152,6 +159,23 @@ typedef enum ReferenceKind {
 void irgym_linkage_names(Sink names);
 void irgym_symbols(LLVMModuleRef module, Sink names, Sink symbols, Sink references);
 
+// facts/findings.cpp, functions.cpp, identity.cpp, link.cpp and object.cpp
+
+// Each finding is a construct and its reason, and for a function its name before those.
+void irgym_findings(LLVMModuleRef module, Sink of_file, Sink of_functions);
+// For each function with a body: its name, and then as numbers its size, whether it is local, how many functions it
+// calls, and their indices.
+void irgym_functions(LLVMModuleRef module, Sink names, Sink numbers);
+// Writes all that decides what the module does, and returns LLVM's own hash. Neither has paths or debug information.
+// String literals go apart, as they may hold the source's path.
+uint64_t irgym_identity(LLVMModuleRef module, Sink code, Sink strings);
+// Writes the object with these symbols made local. NULs part the names.
+bool irgym_localise(Slice object, Slice names, Sink result, Sink error);
+// Writes what a linked image does when it is loaded, without its symbols and debug information.
+void irgym_describe_image(Slice image, Sink description);
+// The names that an object offers to others and needs from them.
+bool irgym_linkage(Slice object, Sink defined, Sink undefined, Sink error);
+
 // facts/yardstick.cpp
 
 // `tally` has 256 counters.
@@ -195,9 +219,11 @@ void irgym_recorded_flags(LLVMModuleRef module, Sink words);
 TargetMachine *irgym_opt_machine(Slice triple, Sink error);
 void irgym_dispose_machine(TargetMachine *machine);
 void irgym_retarget(TargetMachine *machine, LLVMModuleRef module);
-bool irgym_lower(TargetMachine *machine, LLVMModuleRef module, Sink object);
 
-// pipeline/optimiser.cpp and triggers.cpp
+// pipeline/optimiser.cpp, optimise.cpp and triggers.cpp
+
+// After any but the first, the call's `error` has the reason.
+typedef enum Outcome { OUTCOME_DONE, OUTCOME_FAILED, OUTCOME_REFUSED } Outcome;
 
 typedef struct Optimiser Optimiser;
 
@@ -205,31 +231,62 @@ typedef struct Tuning {
   bool unroll_loops, vectorize_loops, vectorize_slp, track_assignments;
 } Tuning;
 
+// A text, or clang's pipeline at a level.
+typedef enum Passes { PASSES_TEXT, PASSES_O0, PASSES_O3, PASSES_OZ } Passes;
+
+// Without `tuning` the pipelines are `opt`'s. `machine` may be null, and otherwise must outlive the result.
 Optimiser *irgym_optimiser(TargetMachine *machine, const Tuning *tuning);
 void irgym_dispose_optimiser(Optimiser *optimiser);
-bool irgym_run_passes(Optimiser *optimiser, LLVMModuleRef module, Slice text, Sink error);
+// The result is the error if the text is invalid.
 bool irgym_as_module_passes(Optimiser *optimiser, Slice text, Sink result);
-void irgym_reading(Optimiser *optimiser, Slice text, Sink printed);
-bool irgym_run_level(Optimiser *optimiser, LLVMModuleRef module, char level);
-void irgym_print_level(Optimiser *optimiser, char level, Sink text);
+// It prints nothing if the text is invalid.
+void irgym_print_passes(Optimiser *optimiser, Passes passes, Slice text, Sink printed);
+// `pipeline/plan.h` gives the form of a plan. With one, the passes must be a text. `changed` is what they claim.
+Outcome irgym_optimise(Optimiser *optimiser, LLVMModuleRef module, Passes passes, Slice text, Slice plan, bool *changed,
+                       Sink error);
+// Runs the passes that the plan adds after clang's pipeline. They see the back end's options.
+Outcome irgym_run_late_passes(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink error);
 bool irgym_lacks_trigger(LLVMModuleRef module, Slice text);
 
-// pipeline/compile.cpp
+// pipeline/lower.cpp
 
-uint64_t irgym_tune_structure(LLVMModuleRef module);
-void irgym_tune_code(LLVMModuleRef module, Sink code, Sink strings);
-uint8_t irgym_tune_restraint(LLVMModuleRef module, Sink reason);
-void irgym_tune_needed(LLVMModuleRef module, Sink names);
-void irgym_tune_calls(LLVMModuleRef module, Sink names, Sink numbers);
-bool irgym_tune_optimise(TargetMachine *machine, LLVMModuleRef module, Slice passes, Slice plan, Sink error);
-bool irgym_tune_optimise_whole(TargetMachine *machine, LLVMModuleRef module, Slice passes, Slice plan, Slice exports,
-                               Slice wrapped, bool with_stand_ins, Sink error);
-bool irgym_tune_prepare(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink error);
-bool irgym_tune_lower(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink object, Sink names, Sink numbers,
-                      Sink error);
-bool irgym_tune_linkage(Slice object, Sink defined, Sink undefined, Sink error);
-bool irgym_tune_localise(Slice object, Slice names, Sink result, Sink error);
-void irgym_tune_image(Slice image, Sink description);
+typedef struct Lowering {
+  RawSlice plan;
+  // The functions to keep from the outliner, each name ended by a NUL.
+  RawSlice special;
+  // Whether the code is other than clang's own, and whether the costly checks run too.
+  bool is_tuned, is_scrutinised;
+  bool wants_prices;
+
+  RawSink object, stack_usage, split_dwarf;
+  // A name and a `Price` for each function.
+  RawSink priced, prices;
+  // The plan's choices whose anchor the target's pipeline lacks.
+  RawSink unplaced;
+} Lowering;
+
+typedef struct Price {
+  uint32_t sixteenths, hash;
+} Price;
+
+// Code generation rewrites the IR, so the module is of no further use.
+Outcome irgym_lower(TargetMachine *machine, LLVMModuleRef module, const Lowering *job, Sink error);
+
+// pipeline/whole.cpp
+
+typedef struct Hidden Hidden;
+
+// The symbols that stay whatever is exported, since something that no optimiser sees may use them.
+void irgym_needed_symbols(LLVMModuleRef module, Sink names);
+// Hides what neither is exported nor needed. NULs part the names, and with no exports every symbol stays.
+Hidden *irgym_hide_symbols(LLVMModuleRef module, Slice exports, Slice wrapped);
+// Follows the optimiser, and frees `hidden`. A stand-in is an empty definition of a symbol that was hidden.
+void irgym_finish_whole(LLVMModuleRef module, Hidden *hidden, bool with_stand_ins);
+
+// passes/registry.cpp
+
+// The kinds of choice that irgym's own passes carry out.
+void irgym_own_kinds(Sink kinds);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,8 @@
 use std::ffi::{c_char, c_void};
 use std::marker::PhantomData;
 
+use irgym_protocol::{Error, ErrorKind};
+
 pub use generated::*;
 
 #[allow(dead_code, reason = "some of the header's names are for C++ alone")]
@@ -91,4 +93,14 @@ pub fn collect<R: Receiver + Default>(call: impl FnOnce(Sink)) -> R {
     let mut receiver = R::default();
     call((&mut receiver).into());
     receiver
+}
+
+/// Calls a shim that writes why it failed. `failure` is the kind of any error but a refusal.
+pub fn checked(failure: ErrorKind, call: impl FnOnce(Sink) -> Outcome) -> Result<(), Error> {
+    let mut reason = String::new();
+    match call((&mut reason).into()) {
+        OUTCOME_DONE => Ok(()),
+        OUTCOME_REFUSED => Err(Error::refused(reason)),
+        _ => Err(Error::new(failure, reason)),
+    }
 }

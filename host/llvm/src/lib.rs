@@ -10,14 +10,15 @@ mod ir;
 mod pipeline;
 mod split;
 
-pub use facts::{symbols, tables};
+pub use facts::{object, symbols, tables};
 pub use ir::module::Module;
 pub use ir::residue::Residue;
 pub use ir::{lifeline, targets};
 pub use pipeline::codegen::Codegen;
+pub use pipeline::lower::{Job, Tuned};
 pub use pipeline::machine::Machine;
-pub use pipeline::optimiser::Optimiser;
+pub use pipeline::optimiser::{Optimiser, Passes};
+pub use pipeline::plan::{own_kinds, slot};
 pub use pipeline::recorded::recorded_flags;
-pub use pipeline::tune;
 pub use split::cut::Cut;
 pub use split::merge::Merge;

@@ -6,9 +6,11 @@ use std::cell::{OnceCell, RefCell};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use irgym_llvm::{Codegen, Module, Optimiser, targets};
+use irgym_llvm::{Codegen, Job, Module, Optimiser, Passes, targets};
 use irgym_process::{Command, Scratch, text, tools};
+use irgym_protocol::choices::Plan;
 use irgym_protocol::{Error, Level, Result};
 use lru::LruCache;
 
@@ -151,7 +153,7 @@ impl Lowering {
             if level == Level::O0 {
                 run_level(optimiser, &mut module, level)?;
             }
-            machine.lower(module)
+            machine.lower(module, Job::default()).map(|lowered| Arc::unwrap_or_clone(lowered.object).into_vec())
         });
         lowered.map_err(|error| error.context("LLVM cannot lower the module"))
     }
@@ -169,7 +171,7 @@ impl Lowering {
 
 fn run_level(optimiser: &Optimiser, module: &mut Module, level: Level) -> Result<()> {
     optimiser.machine().expect("clang always has a target").retarget(module);
-    optimiser.run_level(module, level).map(drop)
+    optimiser.optimise(module, Passes::Level(level), &Plan::default()).map(drop)
 }
 
 fn clang(key: &Key, arguments: &[&str]) -> Result<Command> {

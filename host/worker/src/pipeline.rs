@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use irgym_protocol::{Action, Level, Result};
+use irgym_protocol::{Action, Error, Level, Pass, Pipeline, Result};
 
 use crate::program::Program;
-use crate::watchdog;
+use crate::{link, watchdog};
 
 pub fn of(program: &Program, actions: &[Action]) -> Result<String> {
     let mut texts = HashMap::new();
@@ -14,48 +14,69 @@ pub fn of(program: &Program, actions: &[Action]) -> Result<String> {
     // Each action starts with no analysis cached.
     let mut separator = "";
     for action in actions.iter().filter(|action| !matches!(action, Action::Passes(text) if text.is_empty())) {
-        let text = match texts.entry(action) {
+        let (text, next_separator) = match texts.entry(action) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => slot.insert(text_of(program, action)?),
+            Entry::Vacant(slot) => {
+                let passes = passes_of(program, action)?;
+                let separator = if passes.any(&may_compute_globals_aa) {
+                    ",invalidate<all>,invalidate<globals-aa>,"
+                } else {
+                    ",invalidate<all>,"
+                };
+                slot.insert((passes.to_string(), separator))
+            }
         };
         pipeline.extend([separator, text]);
-        separator =
-            if may_compute_globals_aa(text) { ",invalidate<all>,invalidate<globals-aa>," } else { ",invalidate<all>," };
+        separator = next_separator;
     }
     Ok(if pipeline.is_empty() { "no-op-module".into() } else { pipeline })
 }
 
-fn text_of(program: &Program, action: &Action) -> Result<String> {
+fn passes_of(program: &Program, action: &Action) -> Result<Pipeline> {
     match action {
-        Action::Clang(level) => clang_text(program, *level),
+        Action::Clang(level) => clang_passes(program, *level),
         Action::Passes(text) => {
             let optimiser = program.optimiser()?;
             let explicit = watchdog::in_llvm("its pipeline parser", || optimiser.as_module_passes(text));
-            explicit.map_err(|error| error.context(format_args!("cannot use the action {text:.200}")))
+            explicit
+                .and_then(|text| text.parse())
+                .map_err(|error| error.context(format_args!("cannot use the action {text:.200}")))
         }
     }
 }
 
 /// The text that clang prints leaves out the inliner's thresholds, so the part with the inliner goes by its name.
-fn clang_text(program: &Program, level: Level) -> Result<String> {
-    const TRACKING: &str = "declare-to-assign,";
-    let printed = program.lowering()?.pipeline(level)?;
-    let name = if level == Level::Oz { "scc-oz-module-inliner" } else { "default<O3>" };
+fn clang_passes(program: &Program, level: Level) -> Result<Pipeline> {
+    let lowering = program.lowering()?;
+    let printed: Pipeline = lowering.pipeline(level)?.parse()?;
+    let name = match level {
+        Level::O0 => return Ok(printed),
+        Level::Oz => "scc-oz-module-inliner",
+        Level::O3 => "default<O3>",
+    };
     let optimiser = program.optimiser()?;
-    let expansion = watchdog::in_llvm("its pipeline parser", || optimiser.expansion(name));
-    let rest = printed.replacen(TRACKING, "", 1);
-    if expansion.is_empty() || !rest.contains(&expansion) {
+    let Pipeline(part) = watchdog::in_llvm("its pipeline parser", || optimiser.expansion(name)).parse()?;
+    let (tracking, mut rest): (Vec<_>, _) =
+        printed.0.iter().cloned().partition(|pass| pass.text == "declare-to-assign");
+    let Some(start) = (0..rest.len()).find(|&start| !part.is_empty() && rest[start..].starts_with(&part)) else {
+        // Flags such as -fno-vectorize and -mllvm change the passes of that part, and then no name stands for it.
+        if level == Level::Oz && lowering.codegen().is_some() {
+            return Err(Error::input(format_args!("clang's pipeline for {} has no `{name}`", program.name)));
+        }
+        link::warn(format_args!("under these flags, `opt` may inline otherwise than clang -{level} does"));
         return Ok(printed);
-    }
+    };
+    rest.splice(start..start + part.len(), [Pass { text: name.into(), inner: None }]);
     // Clang puts that pass in the midst of `default<O3>`, after some that only edit attributes. It needs its adaptor,
     // or as the first of a list it would make `opt` read the rest as function passes.
-    let tracking = if rest == printed { "" } else { "function(declare-to-assign)," };
-    Ok(format!("{tracking}{}", rest.replacen(&expansion, name, 1)))
+    let tracking = (!tracking.is_empty()).then(|| Pipeline(tracking).within("function"));
+    Ok(tracking.into_iter().chain([Pipeline(rest)]).collect())
 }
 
 /// That analysis outlives `invalidate<all>`. Whole pipelines and the inliner's wrappers compute it.
-fn may_compute_globals_aa(text: &str) -> bool {
-    ["globals-aa", "default<", "lto<", "pre-link<", "inliner-wrapper", "module-inliner"]
-        .iter()
-        .any(|it| text.contains(it))
+fn may_compute_globals_aa(pass: &Pass) -> bool {
+    let name = pass.name();
+    pass.text.contains("globals-aa")
+        || name.starts_with("inliner-wrapper")
+        || ["default", "lto", "pre-link", "module-inliner"].iter().any(|end| name.ends_with(end))
 }

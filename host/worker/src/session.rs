@@ -3,7 +3,7 @@ use std::num::NonZero;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use irgym_llvm::{targets, tune};
+use irgym_llvm::{object, targets};
 use irgym_protocol::ask::{self, Answers, Reply};
 use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::{Bytes, Compiled, Linkage, Outline, Setup};
@@ -141,16 +141,16 @@ impl Answers for Session {
     }
 
     fn symbols(&mut self, request: ask::Symbols) -> Result<Linkage> {
-        watchdog::in_llvm("its object reader", || tune::linkage(&request.object))
+        watchdog::in_llvm("its object reader", || object::linkage(&request.object))
     }
 
     fn localise(&mut self, request: ask::Localise) -> Result<Bytes> {
-        let object = watchdog::in_llvm("its object writer", || tune::localise(&request.object, &request.names))?;
+        let object = watchdog::in_llvm("its object writer", || object::localise(&request.object, &request.names))?;
         Ok(Arc::new(object.into()))
     }
 
     fn hash_image(&mut self, request: ask::HashImage) -> Result<Digest> {
-        Ok(watchdog::in_llvm("its object reader", || tune::image(&request.image)))
+        Ok(watchdog::in_llvm("its object reader", || object::image(&request.image)))
     }
 }
 

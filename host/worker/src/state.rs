@@ -2,7 +2,8 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use irgym_llvm::symbols::SymbolTable;
-use irgym_llvm::{Module, Residue};
+use irgym_llvm::{Module, Passes, Residue};
+use irgym_protocol::choices::Plan;
 use irgym_protocol::{Action, Digest, Effect, Format, ProgramData, Result};
 
 use crate::build::Artifact;
@@ -74,7 +75,9 @@ impl State {
         let claims_change = match action {
             Action::Passes(passes) => {
                 let optimiser = self.program.optimiser()?;
-                watchdog::in_llvm("the optimiser", || optimiser.run(module, passes))?
+                watchdog::in_llvm("the optimiser", || {
+                    optimiser.optimise(module, Passes::Text(passes), &Plan::default())
+                })?
             }
             Action::Clang(level) => {
                 self.program.warn_of_optnone();

@@ -1,15 +1,14 @@
 // A module's code as text that is the same wherever its source lay.
-#include "pipeline/plan.h"
+#include "bindings.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Module.h>
+#include <llvm/IR/StructuralHash.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
-namespace irgym {
 namespace {
 
 void dropDebugFlags(Module &module) {
@@ -24,8 +23,6 @@ void dropDebugFlags(Module &module) {
       flags->addOperand(flag);
   }
 }
-
-} // namespace
 
 void describeCode(const Module &module, raw_ostream &code, raw_ostream &strings) {
   const std::unique_ptr<Module> copy = CloneModule(module);
@@ -51,4 +48,13 @@ void describeCode(const Module &module, raw_ostream &code, raw_ostream &strings)
   copy->print(code, nullptr);
 }
 
-} // namespace irgym
+} // namespace
+
+extern "C" uint64_t irgym_identity(LLVMModuleRef module, Sink code, Sink strings) {
+  std::string codeText, stringsText;
+  raw_string_ostream codeStream(codeText), stringsStream(stringsText);
+  describeCode(*unwrap(module), codeStream, stringsStream);
+  code(codeText);
+  strings(stringsText);
+  return StructuralHash(*unwrap(module), /*DetailedHash=*/true);
+}

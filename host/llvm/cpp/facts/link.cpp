@@ -1,5 +1,5 @@
 // The two ends of an experiment on a link: an object that hides some of its symbols, and the image that comes of it.
-#include "pipeline/plan.h"
+#include "bindings.h"
 
 #include <llvm/ObjCopy/ConfigManager.h>
 #include <llvm/ObjCopy/ObjCopy.h>
@@ -8,7 +8,7 @@
 using namespace llvm;
 using namespace llvm::object;
 
-namespace irgym {
+namespace {
 
 Error localize(StringRef object, ArrayRef<StringRef> names, raw_ostream &result) {
   auto binary = createBinary(MemoryBufferRef(object, "object"));
@@ -41,4 +41,22 @@ void describeImage(StringRef image, raw_ostream &description) {
   }
 }
 
-} // namespace irgym
+} // namespace
+
+extern "C" bool irgym_localise(Slice object, Slice names, Sink result, Sink error) {
+  SmallString<0> buffer;
+  raw_svector_ostream stream(buffer);
+  if (Error failure = localize(object.text(), names.names(), stream)) {
+    error(toString(std::move(failure)));
+    return false;
+  }
+  result(buffer.str());
+  return true;
+}
+
+extern "C" void irgym_describe_image(Slice image, Sink description) {
+  std::string text;
+  raw_string_ostream stream(text);
+  describeImage(image.text(), stream);
+  description(text);
+}

@@ -1,5 +1,6 @@
 // What the search reads off an object, to steer by. The cost itself always comes from a plugin.
-#include "pipeline/plan.h"
+#include "bindings.h"
+#include "facts/footprints.h"
 
 #include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Object/SymbolSize.h>
@@ -91,20 +92,18 @@ Expected<std::map<std::string, double>> price(StringRef object, const Footprints
   return shared;
 }
 
-Expected<Linkage> linkage(StringRef object) {
-  auto file = open(object);
-  if (!file)
-    return file.takeError();
-  Linkage names;
+} // namespace irgym
+
+extern "C" bool irgym_linkage(Slice object, Sink defined, Sink undefined, Sink error) {
+  auto file = irgym::open(object.text());
+  if (!file) {
+    error(toString(file.takeError()));
+    return false;
+  }
   for (const SymbolRef &symbol : (*file)->symbols()) {
     uint32_t flags = expectedToOptional(symbol.getFlags()).value_or(0);
-    auto &list = flags & SymbolRef::SF_Undefined ? names.undefined : names.defined;
     if (flags & SymbolRef::SF_Global)
-      list.push_back(expectedToOptional(symbol.getName()).value_or("").str());
+      (flags & SymbolRef::SF_Undefined ? undefined : defined)(expectedToOptional(symbol.getName()).value_or(""));
   }
-  sort(names.defined);
-  sort(names.undefined);
-  return names;
+  return true;
 }
-
-} // namespace irgym

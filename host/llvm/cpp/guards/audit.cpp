@@ -1,4 +1,5 @@
 #include "guards/audit.h"
+#include "pipeline/onlooker.h"
 
 #include <llvm/ADT/StringSet.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
@@ -11,13 +12,8 @@ using namespace llvm;
 namespace irgym {
 namespace {
 
-struct Audit : MachineFunctionPass {
-  Audit(char &id, std::string &complaint) : MachineFunctionPass(id), complaint(complaint) {}
-
-  void getAnalysisUsage(AnalysisUsage &usage) const override {
-    usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(usage);
-  }
+struct Audit : Onlooker {
+  Audit(char &id, std::string &complaint) : Onlooker(id), complaint(complaint) {}
 
   bool runOnMachineFunction(MachineFunction &function) override {
     if (complaint.empty())

@@ -1,6 +1,6 @@
 // LLVM orders blocks for speed. This pass anneals the order for size: few jumps, and those short enough to take the
 // short encoding. It rewrites branches through the same target hooks as LLVM's own block placement.
-#include "pipeline/plan.h"
+#include "passes/registry.h"
 
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
@@ -226,8 +226,7 @@ struct Reorder : MachineFunctionPass {
     const Triple &triple = function.getTarget().getTargetTriple();
     auto seed = plan.number(function.getFunction(), "layout");
     if (!seed || function.size() < 3 || !triple.isOSBinFormatELF() || function.hasEHFunclets() ||
-        function.hasBBSections() || !(triple.isX86() || triple.isThumb() || triple.isRISCV()) ||
-        any_of(function, [](const MachineBasicBlock &block) { return block.isInlineAsmBrIndirectTarget(); }))
+        function.hasBBSections() || !(triple.isX86() || triple.isThumb() || triple.isRISCV()))
       return false;
     Layout layout(function);
     layout.anneal(*seed);
@@ -238,8 +237,7 @@ struct Reorder : MachineFunctionPass {
   const Plan &plan;
 };
 
+const Registration registration(BackEndPass{"layout", BackEndPass::After, "block-placement", construct<Reorder>});
+
 } // namespace
-
-Pass *createLayoutPass(const Plan &plan) { return new Reorder(plan); }
-
 } // namespace irgym

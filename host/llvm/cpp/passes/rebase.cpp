@@ -1,6 +1,6 @@
 // A field far into a structure needs a long offset at every access. Where many accesses lie close together, this pass
 // points a second base at them. It runs after codegenprepare, which would fold the offsets back.
-#include "pipeline/plan.h"
+#include "passes/registry.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Dominators.h>
@@ -102,8 +102,7 @@ struct Rebase : FunctionPass {
   const Plan &plan;
 };
 
+const Registration registration(BackEndPass{"rebase", BackEndPass::After, "codegenprepare", construct<Rebase>});
+
 } // namespace
-
-Pass *createRebasePass(const Plan &plan) { return new Rebase(plan); }
-
 } // namespace irgym

@@ -1,7 +1,7 @@
 // LLVM's allocators hardly know that some registers take more bytes to name than others. After allocation, this pass
 // lets two registers trade values wherever that shortens encodings or turns a copy into nothing. It moves a value only
 // where the allocator's own interference check allows it, and it adds no instruction.
-#include "pipeline/plan.h"
+#include "passes/registry.h"
 #include "passes/encodings.h"
 
 #include <llvm/CodeGen/LiveIntervals.h>
@@ -201,7 +201,7 @@ struct Recolor : MachineFunctionPass {
 
   bool runOnMachineFunction(MachineFunction &function) override {
     auto seed = plan.number(function.getFunction(), "registers");
-    if (!seed || function.hasInlineAsm() || function.exposesReturnsTwice())
+    if (!seed)
       return false;
     LiveRegMatrix &matrix = getAnalysis<LiveRegMatrixWrapperLegacy>().getLRM();
     Trader(function, getAnalysis<LiveIntervalsWrapperPass>().getLIS(), matrix,
@@ -213,8 +213,7 @@ struct Recolor : MachineFunctionPass {
   const Plan &plan;
 };
 
+const Registration registration(BackEndPass{"registers", BackEndPass::Before, "virtregrewriter", construct<Recolor>});
+
 } // namespace
-
-Pass *createRecolorPass(const Plan &plan) { return new Recolor(plan); }
-
 } // namespace irgym

@@ -1,25 +1,24 @@
-// LLVM's code generator, with options and passes chosen for each function.
+// LLVM's code generator, with the options and passes that a plan has for each function.
+#include "bindings.h"
+#include "facts/footprints.h"
 #include "guards/audit.h"
-#include "pipeline/plan.h"
-#include "facts/restraints.h"
+#include "passes/registry.h"
+#include "pipeline/option_switch.h"
+#include "pipeline/stack_usage.h"
 
-#include <llvm/ADT/StableHashing.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/RuntimeLibcallInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/CodeGen/MachineConstantPool.h>
-#include <llvm/CodeGen/MachineFunctionPass.h>
-#include <llvm/CodeGen/MachineJumpTableInfo.h>
-#include <llvm/CodeGen/Passes.h>
 #include <llvm/IR/LegacyPassManager.h>
-#include <llvm/IR/Module.h>
 #include <llvm/IR/OptBisect.h>
+#include <llvm/MC/TargetRegistry.h>
 #include <llvm/PassInfo.h>
 #include <llvm/Target/TargetMachine.h>
 
 using namespace llvm;
+using namespace irgym;
 
-namespace irgym {
 namespace {
 
 // Tells the passes that follow which function they are about to see.
@@ -34,196 +33,198 @@ struct Notify : FunctionPass {
   std::function<void(Function &)> action;
 };
 
-// A pass that only looks.
-struct Onlooker : MachineFunctionPass {
-  explicit Onlooker(char &id) : MachineFunctionPass(id) {}
-  void getAnalysisUsage(AnalysisUsage &usage) const override {
-    usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(usage);
-  }
-};
-
-struct RecordFootprint : Onlooker {
-  static inline char ID;
-  explicit RecordFootprint(Footprints &footprints) : Onlooker(ID), footprints(footprints) {}
-
-  bool runOnMachineFunction(MachineFunction &function) override {
-    Footprint &footprint = footprints[function.getName().str()];
-    const DataLayout &layout = function.getDataLayout();
-    // Arm keeps its tables and constants among the function's instructions, and has an index entry for unwinding.
-    if (const Triple &triple = function.getTarget().getTargetTriple(); triple.isARM() || triple.isThumb()) {
-      footprint.tableBytes += 8;
-    } else {
-      if (const MachineJumpTableInfo *tables = function.getJumpTableInfo())
-        for (const MachineJumpTableEntry &table : tables->getJumpTables())
-          footprint.tableBytes += table.MBBs.size() * tables->getEntrySize(layout);
-      for (const MachineConstantPoolEntry &constant : function.getConstantPool()->getConstants())
-        footprint.tableBytes += constant.getSizeInBytes(layout);
-    }
-    for (const MachineBasicBlock &block : function)
-      for (const MachineInstr &instruction : block.instrs())
-        for (const MachineOperand &operand : instruction.operands())
-          if (operand.isGlobal() && operand.getGlobal()->getName().starts_with("OUTLINED_FUNCTION_"))
-            footprint.outlinedCalls.push_back(operand.getGlobal()->getName().str());
-    return false;
-  }
-  Footprints &footprints;
-};
-
-// Lets the search see that a choice left a function alone, however the outliner then shares out its bytes.
-struct RecordHash : Onlooker {
-  static inline char ID;
-  explicit RecordHash(Footprints &footprints) : Onlooker(ID), footprints(footprints) {}
-
-  bool runOnMachineFunction(MachineFunction &function) override {
-    DenseMap<const MachineBasicBlock *, uint64_t> places;
-    for (const MachineBasicBlock &block : function)
-      places.try_emplace(&block, places.size());
-    std::vector<uint64_t> words{function.getFunction().hasFnAttribute("nooutline")};
-    for (const MachineBasicBlock &block : function)
-      for (const MachineInstr &instruction : block.instrs()) {
-        if (instruction.isMetaInstruction())
-          continue;
-        words.push_back(instruction.getOpcode());
-        for (const MachineOperand &operand : instruction.explicit_operands())
-          words.push_back(operand.isReg()   ? operand.getReg().id()
-                          : operand.isImm() ? operand.getImm()
-                          : operand.isMBB() ? places.lookup(operand.getMBB())
-                                            : 0);
-      }
-    footprints[function.getName().str()].hash = stable_hash_combine(words);
-    return false;
-  }
-  Footprints &footprints;
-};
-
-// Lookup tables that the optimiser made of a function's switches.
-void recordSwitchTables(const Module &module, Footprints &footprints) {
-  for (const GlobalVariable &table : module.globals())
-    if (table.hasPrivateLinkage() && table.getName().starts_with("switch.table."))
-      for (const User *user : table.users())
-        if (auto *instruction = dyn_cast<Instruction>(user)) {
-          footprints[instruction->getFunction()->getName().str()].tableBytes +=
-              module.getDataLayout().getTypeAllocSize(table.getValueType());
-          break;
-        }
-}
-
 // Receives the target's passes one by one, which is the only way to put others between them.
 class Pipeline : public legacy::PassManager, public OptPassGate {
 public:
-  Pipeline(const Triple &triple, const Plan &plan, OptionSwitch &options, Footprints &footprints)
-      : triple(triple), plan(plan), options(options), footprints(footprints) {}
+  Pipeline(const Lowering &job, const Triple &triple, const Plan &plan, OptionSwitch &options, Footprints &footprints)
+      : job(job), triple(triple), plan(plan), options(options), footprints(footprints) {}
 
   void add(Pass *pass) override {
+    if (!job.is_tuned && !job.wants_prices) {
+      PassManager::add(pass);
+      return;
+    }
     const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
-    StringRef name = info ? info->getPassArgument() : "";
-    std::string title = pass->getPassName().str();
+    const StringRef name = info ? info->getPassArgument() : "";
+    const std::string title = pass->getPassName().str();
     names[title] = name;
+    seen.insert(name);
 
-    // A pass over the whole module ends a run of passes that each function goes through in one go.
-    bool perFunction = pass->getPassKind() == PT_Function || pass->getPassKind() == PT_Loop;
-    if (perFunction && !inRun)
-      notify([this](Function &function) {
-        current = &function;
-        options.enter(current);
-      });
-    inRun = perFunction;
-
-    if (name == "greedy" && !plan.textsAnywhere("frequencies").empty())
-      PassManager::add(createFrequencyPass(plan));
-    if (name == "postrapseudos" && plan.hasAnywhere("constants", "move"))
-      PassManager::add(createConstantPass(plan));
-    if (name == "virtregrewriter" && !plan.textsAnywhere("registers").empty())
-      PassManager::add(createRecolorPass(plan));
+    followFunctions(*pass);
+    addOwn(BackEndPass::Before, name);
     if (name == "machine-outliner")
       notify([this](Function &) { options.enter(nullptr); });
     if (title == "Free MachineFunction") {
-      PassManager::add(new RecordFootprint(footprints));
-      if (triple.isRISCV() && !plan.isEmpty())
+      if (job.wants_prices)
+        PassManager::add(createFootprintRecorder(footprints));
+      if (job.is_tuned && triple.isRISCV())
         PassManager::add(createRiscvTailCallAuditPass(complaint));
     }
 
     PassManager::add(pass);
 
-    if (name == "virtregrewriter")
-      verify();
-    if (info && info->getNormalCtor() && plan.hasAnywhere("llc-repeat", name)) {
+    // Once where registers have been given out, and once where the last of irgym's own passes has run.
+    if (job.is_scrutinised && (name == "virtregrewriter" || name == "livedebugvalues"))
+      PassManager::add(createVerifierPass(complaint));
+    if (info && info->getNormalCtor() && is_contained(plan.textsAnywhere("llc-repeat"), name)) {
       notify([this](Function &) { repeating = true; });
       PassManager::add(info->createPass());
       notify([this](Function &) { repeating = false; });
+      repeated.insert(name);
     }
-    if (name == "codegenprepare" && !plan.textsAnywhere("rebase").empty())
-      PassManager::add(createRebasePass(plan));
-    if (name == "block-placement" && !plan.textsAnywhere("layout").empty())
-      PassManager::add(createLayoutPass(plan));
-    if (name == "livedebugvalues") {
-      verify();
-      PassManager::add(new RecordHash(footprints));
-    }
+    addOwn(BackEndPass::After, name);
+    if (job.wants_prices && name == "livedebugvalues")
+      PassManager::add(createHashRecorder(footprints));
   }
 
   bool isEnabled() const override { return true; }
 
   bool shouldRunPass(StringRef title, StringRef) const override {
-    StringRef name = names.contains(title) ? names.lookup(title) : title;
-    if (repeating)
-      return plan.has(current, "llc-repeat", name);
-    // It is codegenprepare that gives each call a return of its own, without which it is no tail call.
-    return !plan.has(current, "llc-skip", name) || (name == "codegenprepare" && mayLoopByTailCalls(*current));
+    const StringRef name = names.contains(title) ? names.lookup(title) : title;
+    return repeating ? plan.has(current, "llc-repeat", name) : !plan.has(current, "llc-skip", name);
+  }
+
+  void reportUnplaced() const {
+    auto report = [&](StringRef kind, StringRef text) { job.unplaced((kind + ":" + text).str()); };
+    for (const StringRef name : plan.textsAnywhere("llc-skip"))
+      if (!seen.contains(name))
+        report("llc-skip", name);
+    for (const StringRef name : plan.textsAnywhere("llc-repeat"))
+      if (!repeated.contains(name))
+        report("llc-repeat", name);
+    for (const BackEndPass &own : backEndPasses())
+      if (!seen.contains(own.anchor))
+        for (const StringRef text : plan.textsAnywhere(own.kind))
+          report(own.kind, text);
   }
 
   // The first fault that an audit found.
   std::string complaint;
 
 private:
-  // Once where registers have been given out, and once where the last of irgym's own passes has run.
-  void verify() {
-    if (!plan.isEmpty())
-      PassManager::add(createVerifierPass(complaint));
+  // A pass over the whole module ends a run of passes that each function goes through in one go.
+  void followFunctions(const Pass &pass) {
+    const bool perFunction = pass.getPassKind() == PT_Function || pass.getPassKind() == PT_Loop;
+    if (perFunction && !inRun)
+      notify([this](Function &function) {
+        current = &function;
+        options.enter(current);
+      });
+    inRun = perFunction;
+  }
+
+  void addOwn(BackEndPass::Side side, StringRef anchor) {
+    for (const BackEndPass &own : backEndPasses()) {
+      if (own.side != side || own.anchor != anchor || !plan.uses(own.kind))
+        continue;
+      const Checker checker = own.createChecker && job.is_scrutinised ? own.createChecker(complaint) : Checker();
+      for (Pass *pass : {checker.before, own.create(plan), checker.after})
+        if (pass)
+          PassManager::add(pass);
+    }
   }
 
   void notify(std::function<void(Function &)> action) { PassManager::add(new Notify(std::move(action))); }
 
+  const Lowering &job;
   const Triple &triple;
   const Plan &plan;
   OptionSwitch &options;
   Footprints &footprints;
+  // By a pass's title, which is all that the gate is told.
   StringMap<StringRef> names;
+  StringSet<> seen, repeated;
   const Function *current = nullptr;
   bool inRun = false, repeating = false;
 };
 
-} // namespace
+// The outliner's calls use registers and sections that a special function has not bargained for.
+void forbidOutlining(Module &module, StringRef special) {
+  SmallVector<StringRef> words;
+  special.split(words, '\0');
+  // A name may be empty, but what follows the last NUL is none.
+  const StringSet<> names(from_range, drop_end(words));
+  for (Function &function : module)
+    if (!function.isDeclaration() && names.contains(nameInPlan(function)))
+      function.addFnAttr("nooutline");
+}
 
-Error lower(Module &module, TargetMachine &target, const Plan &plan, SmallVectorImpl<char> &object,
-            Footprints &footprints) {
+void reportPrices(StringRef object, Footprints &footprints, const Lowering &job) {
+  // Without prices the search is slower, and no less right.
+  const auto prices = expectedToOptional(price(object, footprints));
+  if (!prices)
+    return;
+  for (const auto &[name, bytes] : *prices) {
+    const Price row{uint32_t(bytes * 16), uint32_t(footprints[name].hash)};
+    job.priced(name);
+    job.prices.send(&row, 1);
+  }
+}
+
+Outcome generate(Module &module, TargetMachine &target, const Plan &plan, const Lowering &job, Sink error) {
   OptionSwitch options(plan, "llc");
-  if (Error error = options.check())
-    return error;
+  if (Error failure = options.check()) {
+    error(toString(std::move(failure)));
+    return OUTCOME_FAILED;
+  }
   // Some options decide which analyses are scheduled. A function without such an option would read one that is not.
   options.enterShared();
-  recordSwitchTables(module, footprints);
+  Footprints footprints;
+  if (job.wants_prices)
+    recordSwitchTables(module, footprints);
 
-  raw_svector_ostream stream(object);
+  SmallString<0> object, dwarf;
+  raw_svector_ostream objectStream(object), dwarfStream(dwarf);
   const Triple &triple = target.getTargetTriple();
-  Pipeline pipeline(triple, plan, options, footprints);
-  pipeline.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
   const TargetOptions &asked = target.Options;
+  Pipeline pipeline(job, triple, plan, options, footprints);
+  pipeline.add(createTargetTransformInfoWrapperPass(target.getTargetIRAnalysis()));
   pipeline.add(new TargetLibraryInfoWrapperPass(triple));
   pipeline.add(new RuntimeLibraryInfoWrapper(triple, asked.ExceptionModel, asked.FloatABIType, asked.EABIVersion,
                                              asked.MCOptions.ABIName, asked.VecLib));
-  if (target.addPassesToEmitFile(pipeline, stream, nullptr, CodeGenFileType::ObjectFile))
-    return createStringError("this target cannot write object files");
+  raw_pwrite_stream *splitDwarf = asked.MCOptions.SplitDwarfFile.empty() ? nullptr : &dwarfStream;
+  if (!target.getTarget().hasMCAsmBackend() ||
+      target.addPassesToEmitFile(pipeline, objectStream, splitDwarf, CodeGenFileType::ObjectFile)) {
+    error("LLVM cannot write objects for " + triple.str());
+    return OUTCOME_FAILED;
+  }
+  pipeline.reportUnplaced();
 
   LLVMContext &context = module.getContext();
   OptPassGate &usual = context.getOptPassGate();
-  context.setOptPassGate(pipeline);
+  if (!plan.isEmpty())
+    context.setOptPassGate(pipeline);
   pipeline.run(module);
   context.setOptPassGate(usual);
-  if (!pipeline.complaint.empty())
-    return createStringError(pipeline.complaint);
-  return Error::success();
+  if (!pipeline.complaint.empty()) {
+    error(pipeline.complaint);
+    return OUTCOME_REFUSED;
+  }
+  job.object(object.str());
+  job.split_dwarf(dwarf.str());
+  if (job.wants_prices)
+    reportPrices(object, footprints, job);
+  return OUTCOME_DONE;
 }
 
-} // namespace irgym
+} // namespace
+
+extern "C" Outcome irgym_lower(TargetMachine *machine, LLVMModuleRef reference, const Lowering *job, Sink error) {
+  Module &module = *unwrap(reference);
+  if (const Outcome outcome = irgym_run_late_passes(machine, reference, job->plan, error); outcome != OUTCOME_DONE)
+    return outcome;
+  const Plan plan(job->plan.text());
+  forbidOutlining(module, job->special.text());
+  editIr(IrEdit::BeforeLowering, module, plan);
+
+  const StackUsage usage(machine->Options.StackUsageOutput);
+  if (const Outcome outcome = generate(module, *machine, plan, *job, error); outcome != OUTCOME_DONE)
+    return outcome;
+  Expected<std::string> text = usage.read();
+  if (!text) {
+    error(toString(text.takeError()));
+    return OUTCOME_FAILED;
+  }
+  job->stack_usage(*text);
+  return OUTCOME_DONE;
+}

@@ -1,10 +1,6 @@
-// Target machines as `opt` makes them, and lowering.
+// Target machines as `opt` makes them.
 #include "pipeline/machine.h"
 
-#include <llvm/Analysis/RuntimeLibcallInfo.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -40,23 +36,5 @@ void irgym_dispose_machine(TargetMachine *machine) { delete machine; }
 void irgym_retarget(TargetMachine *machine, LLVMModuleRef module) {
   unwrap(module)->setTargetTriple(machine->getTargetTriple());
   unwrap(module)->setDataLayout(machine->createDataLayout());
-}
-
-bool irgym_lower(TargetMachine *machine, LLVMModuleRef module, Sink object) {
-  const Triple &triple = machine->getTargetTriple();
-  const TargetOptions &options = machine->Options;
-  SmallString<0> buffer;
-  raw_svector_ostream stream(buffer);
-  legacy::PassManager passes;
-  passes.add(createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
-  passes.add(new TargetLibraryInfoWrapperPass(triple));
-  passes.add(new RuntimeLibraryInfoWrapper(triple, options.ExceptionModel, options.FloatABIType, options.EABIVersion,
-                                           options.MCOptions.ABIName, options.VecLib));
-  if (!machine->getTarget().hasMCAsmBackend() ||
-      machine->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile))
-    return false;
-  passes.run(*unwrap(module));
-  object(buffer.str());
-  return true;
 }
 }

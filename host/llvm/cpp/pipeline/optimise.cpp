@@ -1,23 +1,15 @@
-// The choices that act on IR.
-#include "ir/lifeline.h"
-#include "pipeline/plan.h"
-#include "facts/restraints.h"
+// Runs IR passes, with the options, skips and added passes that a plan has for each function.
+#include "passes/registry.h"
+#include "pipeline/optimiser.h"
+#include "pipeline/option_switch.h"
 
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/MDBuilder.h>
-#include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Passes/PassBuilder.h>
-#include <llvm/Passes/StandardInstrumentations.h>
-#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar/GVN.h>
 
-#include <random>
-
 using namespace llvm;
+using namespace irgym;
 
-namespace irgym {
 namespace {
 
 // Each distinct list of added function passes, parsed once.
@@ -29,7 +21,7 @@ struct Slot : PassInfoMixin<Slot> {
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
     PreservedAnalyses preserved = PreservedAnalyses::all();
-    for (StringRef text : plan->texts(&function, kind))
+    for (const StringRef text : plan->texts(&function, kind))
       preserved.intersect((*added)[text].run(function, analyses));
     return preserved;
   }
@@ -49,17 +41,6 @@ struct FreshGvn : PassInfoMixin<FreshGvn> {
   }
 };
 
-std::string withFreshGvn(StringRef pipeline) {
-  std::string result;
-  while (!pipeline.empty()) {
-    StringRef name = pipeline.take_front(pipeline.find_first_of(",()"));
-    result += name == "gvn" || name == "gvn<>" ? "fresh-gvn" : name;
-    result += pipeline.substr(name.size(), 1);
-    pipeline = pipeline.substr(name.size() + 1);
-  }
-  return result;
-}
-
 const Function *functionOf(const Any &unit) {
   if (auto *function = any_cast<const Function *>(&unit))
     return *function;
@@ -68,42 +49,9 @@ const Function *functionOf(const Any &unit) {
   return nullptr;
 }
 
-// Runs `pipeline`, in which `slot-KIND` stands for each function's added passes of that kind.
-Error runPipeline(Module &module, TargetMachine &target, StringRef pipeline, const Plan &plan, StringRef stage) {
-  OptionSwitch options(plan, stage);
-  if (Error error = options.check())
-    return error;
-  options.enter(nullptr);
-
-  std::string skip = (stage + "-skip").str();
-  PassInstrumentationCallbacks callbacks;
-  OptNoneInstrumentation optNone(/*DebugLogging=*/false);
-  optNone.registerCallbacks(callbacks);
-  const Function *current = nullptr;
-  callbacks.registerBeforeNonSkippedPassCallback([&](StringRef pass, const Any &unit) {
-    if (StringRef name = callbacks.getPassNameForClassName(pass); !name.empty())
-      enterPass(name);
-    if (const Function *function = functionOf(unit); function != current)
-      options.enter(current = function);
-  });
-  if (stage == "opt" && !plan.textsAnywhere(skip).empty())
-    callbacks.registerShouldRunOptionalPassCallback([&](StringRef pass, const Any &unit) {
-      return !plan.has(functionOf(unit), skip, callbacks.getPassNameForClassName(pass));
-    });
-
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager components;
-  ModuleAnalysisManager modules;
-  PassBuilder builder(&target, PipelineTuningOptions(), std::nullopt, &callbacks);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-
-  AddedPasses added;
-  const StringRef kinds[] = {"early", "mid", "late"};
+// Teaches the builder `fresh-gvn`, and `slot-KIND` for each function's added passes of that kind.
+Error addSlots(PassBuilder &builder, const Plan &plan, AddedPasses &added) {
+  static constexpr StringRef kinds[] = {"early", "mid", "late"};
   builder.registerPipelineParsingCallback(
       [&](StringRef name, FunctionPassManager &passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (name == "fresh-gvn") {
@@ -115,128 +63,73 @@ Error runPipeline(Module &module, TargetMachine &target, StringRef pipeline, con
           passes.addPass(Slot(plan, *kind, added));
         return kind != std::end(kinds);
       });
-  for (StringRef kind : kinds)
-    for (StringRef text : plan.textsAnywhere(kind))
+  for (const StringRef kind : kinds)
+    for (const StringRef text : plan.textsAnywhere(kind))
       if (!added.contains(text))
-        if (Error error = builder.parsePassPipeline(added[text], withFreshGvn(text)))
+        if (Error error = builder.parsePassPipeline(added[text], text))
           return error;
+  return Error::success();
+}
 
-  ModulePassManager passes;
-  if (Error error = builder.parsePassPipeline(passes, withFreshGvn(pipeline)))
-    return error;
-  passes.run(module, modules);
-  enterPass("");
+Outcome fail(Error failure, Sink error) {
+  error(toString(std::move(failure)));
+  return OUTCOME_FAILED;
+}
+
+Outcome run(Optimiser &optimiser, Module &module, Passes passes, StringRef text, bool &changed, Sink error) {
+  Error failure = optimiser.run(module, passes, text).moveInto(changed);
+  return failure ? fail(std::move(failure), error) : OUTCOME_DONE;
+}
+
+// `stage` is the kind of the options to hold, `opt` or `llc`.
+Outcome steer(TargetMachine *machine, Module &module, StringRef text, const Plan &plan, StringRef stage, bool &changed,
+              Sink error) {
+  OptionSwitch options(plan, stage);
+  if (Error failure = options.check())
+    return fail(std::move(failure), error);
+  options.enter(nullptr);
+
+  // A builder and its analyses read options as they are made, so a kept one would not do.
+  Optimiser optimiser(machine, nullptr);
+  PassInstrumentationCallbacks &callbacks = optimiser.callbacks;
+  const Function *current = nullptr;
+  callbacks.registerBeforeNonSkippedPassCallback([&](StringRef, const Any &unit) {
+    if (const Function *function = functionOf(unit); function != current)
+      options.enter(current = function);
+  });
+  if (stage == "opt" && plan.uses("opt-skip"))
+    callbacks.registerShouldRunOptionalPassCallback([&](StringRef pass, const Any &unit) {
+      return !plan.has(functionOf(unit), "opt-skip", callbacks.getPassNameForClassName(pass));
+    });
+  AddedPasses added;
+  if (Error failure = addSlots(optimiser.builder, plan, added))
+    return fail(std::move(failure), error);
+  if (const Outcome outcome = run(optimiser, module, PASSES_TEXT, text, changed, error); outcome != OUTCOME_DONE)
+    return outcome;
+
   std::string complaint;
   raw_string_ostream stream(complaint);
-  if (verifyModule(module, &stream))
-    return createStringError("the passes left invalid IR: " + complaint);
-  return Error::success();
-}
-
-// Whether the source left it to the compiler to inline this call or not.
-bool isOpenDecision(const CallBase &call, const Function &callee) {
-  return !callee.isDeclaration() && !callee.isInterposable() && &callee != call.getFunction() &&
-         !call.hasFnAttr(Attribute::NoInline) && !call.hasFnAttr(Attribute::AlwaysInline) &&
-         !call.getFunction()->hasOptNone() && !call.isMustTailCall();
-}
-
-// A forced inline skips LLVM's legality checks, and would grow the stack in a loop that calls `alloca`.
-bool canForce(const CallBase &call, const Function &callee) {
-  const Function &caller = *call.getFunction();
-  auto sameAttribute = [&](StringRef name) { return caller.getFnAttribute(name) == callee.getFnAttribute(name); };
-  auto forbidsMoreBuiltins = [&](Attribute attribute) {
-    return attribute.isStringAttribute() && attribute.getKindAsString().starts_with("no-builtin") &&
-           !caller.hasFnAttribute(attribute.getKindAsString());
-  };
-  return sameAttribute("target-features") && sameAttribute("target-cpu") &&
-         none_of(callee.getAttributes().getFnAttrs(), forbidsMoreBuiltins) &&
-         AttributeFuncs::areInlineCompatible(caller, callee) &&
-         caller.nullPointerIsDefined() == callee.nullPointerIsDefined() &&
-         none_of(instructions(callee), [](const Instruction &instruction) {
-           auto *slot = dyn_cast<AllocaInst>(&instruction);
-           return slot && !slot->isStaticAlloca();
-         });
-}
-
-void decideInlining(Module &module, const Plan &plan) {
-  for (Function &caller : module)
-    for (Instruction &instruction : instructions(caller)) {
-      auto *call = dyn_cast<CallBase>(&instruction);
-      Function *callee = call ? call->getCalledFunction() : nullptr;
-      if (!callee || !isOpenDecision(*call, *callee))
-        continue;
-      bool inlineHere = plan.has(&caller, "inline-call", callee->getName());
-      if (plan.has(&caller, "keep-call", callee->getName()) || (!inlineHere && plan.has(callee, "inline", "never")))
-        call->addFnAttr(Attribute::NoInline);
-      else if ((inlineHere || plan.has(callee, "inline", "always")) && canForce(*call, *callee))
-        call->addFnAttr(Attribute::AlwaysInline);
-    }
-}
-
-// Inline assembly may count on the frame pointer's register being free, and `-ffixed-r7` sets it aside.
-bool mayOwnFrameRegister(const Function &function) {
-  if (function.getFnAttribute("target-features").getValueAsString().contains("+reserve-"))
-    return true;
-  return any_of(instructions(function), [](const Instruction &instruction) {
-    auto *call = dyn_cast<CallBase>(&instruction);
-    return call && call->isInlineAsm();
-  });
-}
-
-Error setAttribute(Function &function, StringRef text) {
-  auto [name, value] = text.split('=');
-  if ((name == "disable-tail-calls" && mayLoopByTailCalls(function)) ||
-      (name == "frame-pointer" && mayOwnFrameRegister(function)))
-    return Error::success();
-  if (text == "nooutline" || text == "no-jump-tables=true" || text == "disable-tail-calls=true" ||
-      text == "frame-pointer=all")
-    function.addFnAttr(name, value);
-  else if (text == "noredzone")
-    function.addFnAttr(Attribute::NoRedZone);
-  else if (text == "optsize")
-    function.removeFnAttr(Attribute::MinSize);
-  else
-    return createStringError("a recipe cannot set the attribute " + text);
-  return Error::success();
-}
-
-// Block layout and spill placement follow branch weights, which say nothing about size. Seed 0 makes all equal.
-void setWeights(Function &function, unsigned seed) {
-  std::minstd_rand random(seed * 7919 + 1);
-  for (BasicBlock &block : function) {
-    Instruction *end = block.getTerminator();
-    if (!isa<BranchInst, SwitchInst>(end) || end->getNumSuccessors() < 2)
-      continue;
-    SmallVector<uint32_t> weights;
-    for (unsigned successor = 0; successor < end->getNumSuccessors(); ++successor)
-      weights.push_back(seed == 0 ? 16 : 16 + (random() >> 8) % (8u << seed % 4));
-    end->setMetadata(LLVMContext::MD_prof, MDBuilder(function.getContext()).createBranchWeights(weights));
-  }
+  if (!verifyModule(module, &stream))
+    return OUTCOME_DONE;
+  error("the passes left invalid IR: " + complaint);
+  return OUTCOME_REFUSED;
 }
 
 } // namespace
 
-Error optimize(Module &module, TargetMachine &target, StringRef pipeline, const Plan &plan) {
-  decideInlining(module, plan);
-  return runPipeline(module, target, pipeline, plan, "opt");
+extern "C" Outcome irgym_run_late_passes(TargetMachine *machine, LLVMModuleRef module, Slice words, Sink error) {
+  const Plan plan(words.text());
+  bool changed = false;
+  if (!plan.uses("late"))
+    return OUTCOME_DONE;
+  return steer(machine, *unwrap(module), "function(slot-late),globaldce", plan, "llc", changed, error);
 }
 
-Error prepare(Module &module, TargetMachine &target, const Plan &plan) {
-  if (!plan.textsAnywhere("late").empty())
-    if (Error error = runPipeline(module, target, "function(slot-late),globaldce", plan, "llc"))
-      return error;
-  if (!plan.isEmpty())
-    forbidOutlining(module);
-  for (Function &function : module) {
-    if (function.isDeclaration())
-      continue;
-    for (StringRef text : plan.texts(&function, "attribute"))
-      if (Error error = setAttribute(function, text))
-        return error;
-    if (auto seed = plan.number(function, "weights"))
-      setWeights(function, *seed);
-  }
-  return Error::success();
+extern "C" Outcome irgym_optimise(Optimiser *optimiser, LLVMModuleRef module, Passes passes, Slice text, Slice words,
+                                  bool *changed, Sink error) {
+  const Plan plan(words.text());
+  if (plan.isEmpty())
+    return run(*optimiser, *unwrap(module), passes, text.text(), *changed, error);
+  editIr(IrEdit::BeforeOptimising, *unwrap(module), plan);
+  return steer(optimiser->machine, *unwrap(module), text.text(), plan, "opt", *changed, error);
 }
-
-} // namespace irgym

@@ -1,12 +1,8 @@
-// Runs pipelines. Building LLVM's pass and analysis managers costs more than a typical pass, so they are kept.
-#include "bindings.h"
+#include "pipeline/optimiser.h"
 #include "ir/lifeline.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/Passes/PassBuilder.h>
-#include <llvm/Passes/StandardInstrumentations.h>
-#include <llvm/Target/TargetMachine.h>
 
 using namespace llvm;
 using namespace irgym;
@@ -36,105 +32,81 @@ bool writesOnlyHere(StringRef className, Any unit) {
 
 } // namespace
 
-struct Optimiser {
-  PassInstrumentationCallbacks callbacks;
-  OptNoneInstrumentation optNone{/*DebugLogging=*/false};
-  PassBuilder builder;
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager sccs;
-  ModuleAnalysisManager modules;
+Optimiser::Optimiser(TargetMachine *machine, const Tuning *tuning)
+    : machine(machine), builder(machine, tuningOptions(tuning), std::nullopt, &callbacks) {
+  optNone.registerCallbacks(callbacks);
+  callbacks.registerBeforeNonSkippedPassCallback([this](StringRef className, const Any &) {
+    // Adaptors and pass managers have no name of their own.
+    if (const StringRef name = callbacks.getPassNameForClassName(className); !name.empty())
+      enterPass(name);
+  });
+  callbacks.registerShouldRunOptionalPassCallback(writesOnlyHere);
+  if (tuning && tuning->track_assignments)
+    builder.registerPipelineStartEPCallback(
+        [](ModulePassManager &passes, OptimizationLevel) { passes.addPass(AssignmentTrackingPass()); });
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(sccs);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, sccs, modules);
+}
 
-  Optimiser(TargetMachine *machine, const Tuning *tuning)
-      : builder(machine, tuningOptions(tuning), std::nullopt, &callbacks) {
-    optNone.registerCallbacks(callbacks);
-    callbacks.registerBeforeNonSkippedPassCallback([this](StringRef className, const Any &) {
-      // Adaptors and pass managers have no name of their own.
-      if (StringRef name = callbacks.getPassNameForClassName(className); !name.empty())
-        enterPass(name);
-    });
-    callbacks.registerShouldRunOptionalPassCallback(writesOnlyHere);
-    if (tuning && tuning->track_assignments)
-      builder.registerPipelineStartEPCallback(
-          [](ModulePassManager &passes, OptimizationLevel) { passes.addPass(AssignmentTrackingPass()); });
-    builder.registerModuleAnalyses(modules);
-    builder.registerCGSCCAnalyses(sccs);
-    builder.registerFunctionAnalyses(functions);
-    builder.registerLoopAnalyses(loops);
-    builder.crossRegisterProxies(loops, functions, sccs, modules);
-  }
+Expected<ModulePassManager> Optimiser::build(Passes passes, StringRef text) {
+  if (passes != PASSES_TEXT)
+    return builder.buildPerModuleDefaultPipeline(passes == PASSES_OZ   ? OptimizationLevel::Oz
+                                                 : passes == PASSES_O3 ? OptimizationLevel::O3
+                                                                       : OptimizationLevel::O0);
+  ModulePassManager parsed;
+  if (Error failure = builder.parsePassPipeline(parsed, text))
+    return failure;
+  return parsed;
+}
 
-  // Says whether the passes claim to have changed the module.
-  bool run(ModulePassManager &passes, Module &module) {
-    bool changed = !passes.run(module, modules).areAllPreserved();
-    // Passes act differently when an analysis is already cached, so each run starts with none.
-    loops.clear();
-    functions.clear();
-    sccs.clear();
-    modules.clear();
-    enterPass("");
-    return changed;
-  }
+Expected<bool> Optimiser::run(Module &module, Passes passes, StringRef text) {
+  Expected<ModulePassManager> built = build(passes, text);
+  if (!built)
+    return built.takeError();
+  const bool changed = !built->run(module, modules).areAllPreserved();
+  // Passes act differently when an analysis is already cached, so each run starts with none.
+  loops.clear();
+  functions.clear();
+  sccs.clear();
+  modules.clear();
+  enterPass("");
+  return changed;
+}
 
-  std::string print(ModulePassManager passes) {
-    std::string text;
-    raw_string_ostream stream(text);
-    passes.printPipeline(stream, [&](StringRef className) {
-      StringRef name = callbacks.getPassNameForClassName(className);
-      return name.empty() ? className : name;
-    });
-    return text;
-  }
-
-  // How LLVM understands the text. Some passes print without their parameters, so this is only good for comparing.
-  Expected<std::string> reading(StringRef text) {
-    ModulePassManager passes;
-    if (Error failure = builder.parsePassPipeline(passes, text))
-      return failure;
-    return print(std::move(passes));
-  }
-
-  ModulePassManager clangPipeline(char level) {
-    return builder.buildPerModuleDefaultPipeline(level == 'z'   ? OptimizationLevel::Oz
-                                                 : level == '3' ? OptimizationLevel::O3
-                                                                : OptimizationLevel::O0);
-  }
-};
+Expected<std::string> Optimiser::print(Passes passes, StringRef text) {
+  Expected<ModulePassManager> built = build(passes, text);
+  if (!built)
+    return built.takeError();
+  std::string printed;
+  raw_string_ostream stream(printed);
+  built->printPipeline(stream, [&](StringRef className) {
+    const StringRef name = callbacks.getPassNameForClassName(className);
+    return name.empty() ? className : name;
+  });
+  return printed;
+}
 
 extern "C" {
 
-// Without `tuning` the pipelines are `opt`'s. `machine` may be null.
 Optimiser *irgym_optimiser(TargetMachine *machine, const Tuning *tuning) { return new Optimiser(machine, tuning); }
 
 void irgym_dispose_optimiser(Optimiser *optimiser) { delete optimiser; }
 
-bool irgym_run_passes(Optimiser *optimiser, LLVMModuleRef module, Slice text, Sink error) {
-  ModulePassManager passes;
-  if (Error failure = optimiser->builder.parsePassPipeline(passes, text.text())) {
-    error(toString(std::move(failure)));
-    return false;
-  }
-  return optimiser->run(passes, *unwrap(module));
-}
-
-bool irgym_run_level(Optimiser *optimiser, LLVMModuleRef module, char level) {
-  ModulePassManager passes = optimiser->clangPipeline(level);
-  return optimiser->run(passes, *unwrap(module));
-}
-
-// The result is the error if the text is invalid.
 bool irgym_as_module_passes(Optimiser *optimiser, Slice slice, Sink result) {
-  std::string text = slice.text().str();
-  Expected<std::string> meaning = optimiser->reading(text);
+  const std::string text = slice.text().str();
+  Expected<std::string> meaning = optimiser->print(PASSES_TEXT, text);
   if (!meaning) {
     result(toString(meaning.takeError()));
     return false;
   }
   // A module pass can follow only if the first pass is one too.
-  if (!expectedToOptional(optimiser->reading(text + ",no-op-module")))
+  if (!expectedToOptional(optimiser->print(PASSES_TEXT, text + ",no-op-module")))
     for (const std::string &wrapped : {"function(" + text + ")", "cgscc(" + text + ")", "function(loop(" + text + "))",
                                        "function(loop-mssa(" + text + "))"})
-      if (expectedToOptional(optimiser->reading(wrapped)) == *meaning) {
+      if (expectedToOptional(optimiser->print(PASSES_TEXT, wrapped)) == *meaning) {
         result(wrapped);
         return true;
       }
@@ -142,11 +114,7 @@ bool irgym_as_module_passes(Optimiser *optimiser, Slice slice, Sink result) {
   return true;
 }
 
-void irgym_reading(Optimiser *optimiser, Slice text, Sink printed) {
-  printed(expectedToOptional(optimiser->reading(text.text())).value_or(""));
-}
-
-void irgym_print_level(Optimiser *optimiser, char level, Sink sink) {
-  sink(optimiser->print(optimiser->clangPipeline(level)));
+void irgym_print_passes(Optimiser *optimiser, Passes passes, Slice text, Sink printed) {
+  printed(expectedToOptional(optimiser->print(passes, text.text())).value_or(""));
 }
 }

@@ -1,56 +1,52 @@
 #include "pipeline/plan.h"
-#include "facts/restraints.h"
 
-#include <llvm/IR/Module.h>
-#include <llvm/Support/CommandLine.h>
+#include <llvm/IR/Function.h>
+#include <llvm/Support/JSON.h>
 
 using namespace llvm;
 
 namespace irgym {
+namespace {
 
-static Choice parse(StringRef choice) {
-  auto [kind, text] = choice.split(':');
-  return {kind, text};
+StringRef takeWord(StringRef &words) {
+  const auto [word, rest] = words.split('\0');
+  words = rest;
+  return word;
 }
 
-Plan::Plan(StringRef words, const Module &code) {
-  std::vector<std::pair<StringRef, Choice>> own;
+} // namespace
+
+StringRef nameInPlan(const Function &function) { return json::isUTF8(function.getName()) ? function.getName() : ""; }
+
+Plan::Plan(StringRef words) {
+  module = readList(words);
   while (!words.empty()) {
-    StringRef function, choice;
-    std::tie(function, words) = words.split('\0');
-    std::tie(choice, words) = words.split('\0');
-    if (function.empty())
-      module.push_back(parse(choice));
-    else
-      own.emplace_back(function, parse(choice));
+    const StringRef name = takeWord(words);
+    functions[name] = readList(words);
   }
-  for (auto [function, choice] : own) {
-    auto &list = functions.try_emplace(function, module).first->second;
-    if (choice.kind != "not") {
-      list.push_back(choice);
-      continue;
-    }
-    Choice cancelled = parse(choice.text);
-    erase_if(list, [&](Choice held) { return held.kind == cancelled.kind && held.text == cancelled.text; });
+}
+
+std::vector<Choice> Plan::readList(StringRef &words) {
+  std::vector<Choice> list;
+  for (StringRef word = takeWord(words); !word.empty(); word = takeWord(words)) {
+    const auto [kind, text] = word.split(':');
+    list.push_back({kind, text});
+    if (auto &texts = anywhere[kind]; !is_contained(texts, text))
+      texts.push_back(text);
   }
-  if (isEmpty())
-    return;
-  HiddenUses uses(code);
-  for (const Function &function : code)
-    if (!function.isDeclaration() && !whySpecial(function, uses).empty())
-      functions[function.getName()].clear();
+  return list;
 }
 
 const std::vector<Choice> &Plan::choices(const Function *function) const {
   if (function)
-    if (auto found = functions.find(function->getName()); found != functions.end())
+    if (auto found = functions.find(nameInPlan(*function)); found != functions.end())
       return found->second;
   return module;
 }
 
 SmallVector<StringRef> Plan::texts(const Function *function, StringRef kind) const {
   SmallVector<StringRef> texts;
-  for (Choice choice : choices(function))
+  for (const Choice &choice : choices(function))
     if (choice.kind == kind)
       texts.push_back(choice.text);
   return texts;
@@ -62,25 +58,15 @@ bool Plan::has(const Function *function, StringRef kind, StringRef text) const {
 
 std::optional<unsigned> Plan::number(const Function &function, StringRef kind) const {
   auto found = texts(&function, kind);
-  unsigned number;
+  unsigned number = 0;
   if (found.empty() || found.back().getAsInteger(10, number))
     return std::nullopt;
   return number;
 }
 
-bool Plan::hasAnywhere(StringRef kind, StringRef text) const { return is_contained(textsAnywhere(kind), text); }
-
-std::vector<StringRef> Plan::textsAnywhere(StringRef kind) const {
-  std::vector<StringRef> texts;
-  auto add = [&](const std::vector<Choice> &list) {
-    for (Choice choice : list)
-      if (choice.kind == kind && !is_contained(texts, choice.text))
-        texts.push_back(choice.text);
-  };
-  add(module);
-  for (const auto &function : functions)
-    add(function.second);
-  return texts;
+ArrayRef<StringRef> Plan::textsAnywhere(StringRef kind) const {
+  const auto found = anywhere.find(kind);
+  return found == anywhere.end() ? ArrayRef<StringRef>() : found->second;
 }
 
 SmallVector<StringRef> Plan::textsEverywhere(StringRef kind) const {
@@ -90,48 +76,6 @@ SmallVector<StringRef> Plan::textsEverywhere(StringRef kind) const {
       return none_of(function.second, [&](Choice choice) { return choice.kind == kind && choice.text == text; });
     });
   return shared;
-}
-
-OptionSwitch::~OptionSwitch() { restore(); }
-
-Error OptionSwitch::check() {
-  for (StringRef assignment : plan.textsAnywhere(kind)) {
-    bool accepted = set(assignment);
-    restore();
-    if (!accepted)
-      return createStringError("this LLVM has no option " + assignment);
-  }
-  return Error::success();
-}
-
-void OptionSwitch::hold(SmallVector<StringRef> wanted) {
-  if (wanted == current)
-    return;
-  restore();
-  for (StringRef assignment : wanted)
-    set(assignment);
-  current = std::move(wanted);
-}
-
-bool OptionSwitch::set(StringRef assignment) {
-  auto [name, value] = assignment.ltrim('-').split('=');
-  cl::Option *option = cl::getRegisteredOptions().lookup(name);
-  if (!option)
-    return false;
-  if (is_contained(changed, option))
-    option->reset();
-  else if (option->getNumOccurrences() > 0)
-    return true;
-  else
-    changed.push_back(option);
-  return !option->addOccurrence(0, name, value);
-}
-
-void OptionSwitch::restore() {
-  for (cl::Option *option : changed)
-    option->reset();
-  changed.clear();
-  current.clear();
 }
 
 } // namespace irgym

@@ -1,18 +1,20 @@
-#include "pipeline/whole.h"
-#include "facts/restraints.h"
+// A whole program: which of its symbols stay visible to the link.
+#include "bindings.h"
+#include "facts/hidden_uses.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
 using namespace llvm;
+using namespace irgym;
 
-namespace irgym {
 namespace {
 
-StringRef symbolOf(const GlobalValue &value) { return GlobalValue::dropLLVMManglingEscape(value.getName()); }
+// The stand-in for a symbol that no link refers to. The tuner has the same name.
+constexpr StringLiteral UnusedStandIn = "__irgym_unused_symbol";
 
 bool isOffered(const GlobalValue &value) {
   return !value.isDeclarationForLinker() && !value.hasLocalLinkage() && !value.getName().starts_with("llvm.");
@@ -23,7 +25,11 @@ public:
   explicit Needs(const Module &module)
       : uses(module), library(module.getTargetTriple()), isHosted(any_of(module, [](const Function &function) {
           return !function.isDeclaration() && !function.hasFnAttribute("no-builtins");
-        })) {}
+        })) {
+    for (const Function &function : module)
+      for (const Instruction &instruction : instructions(function))
+        uses.note(instruction);
+  }
 
   bool include(const GlobalValue &value) const {
     const StringRef name = symbolOf(value);
@@ -42,8 +48,8 @@ private:
 };
 
 // A module may ask for `__real_x`, which is `x` once linked.
-StringSet<> wrappedSymbols(const Module &module, const Visibility &visibility) {
-  StringSet<> wrapped = visibility.wrapped;
+StringSet<> wrappedSymbols(const Module &module, ArrayRef<StringRef> given) {
+  StringSet<> wrapped(from_range, given);
   for (const GlobalValue &value : module.global_values())
     if (StringRef name = symbolOf(value); name.consume_front("__wrap_") || name.consume_front("__real_"))
       wrapped.insert(name);
@@ -98,54 +104,60 @@ void define(Module &module, const StandIn &standIn, const Function *model) {
 
 } // namespace
 
-std::vector<std::string> neededSymbols(const Module &module) {
-  const Needs needs(module);
-  const StringSet<> wrapped = wrappedSymbols(module, {});
-  std::vector<std::string> names;
-  for (const GlobalValue &value : module.global_values())
-    if (isOffered(value) && (needs.include(value) || wrapped.contains(symbolOf(value))))
-      names.push_back(symbolOf(value).str());
-  return names;
-}
-
-Error optimizeAsWhole(Module &module, const Visibility &visibility, function_ref<Error()> optimize) {
-  const Needs needs(module);
-  const StringSet<> wrapped = wrappedSymbols(module, visibility);
-  auto stays = [&](const GlobalValue &value) {
-    const StringRef name = symbolOf(value);
-    return visibility.exports.empty() || visibility.exports.contains(name) || wrapped.contains(name) ||
-           needs.include(value);
-  };
-
+struct Hidden {
   std::vector<StandIn> standIns{{UnusedStandIn.str()}};
   std::vector<std::string> weakened;
+};
+
+extern "C" {
+
+void irgym_needed_symbols(LLVMModuleRef reference, Sink names) {
+  const Module &module = *unwrap(reference);
+  const Needs needs(module);
+  const StringSet<> wrapped = wrappedSymbols(module, {});
+  for (const GlobalValue &value : module.global_values())
+    if (isOffered(value) && (needs.include(value) || wrapped.contains(symbolOf(value))))
+      names(symbolOf(value));
+}
+
+Hidden *irgym_hide_symbols(LLVMModuleRef reference, Slice exportedNames, Slice wrappedNames) {
+  Module &module = *unwrap(reference);
+  const Needs needs(module);
+  const StringSet<> exports(from_range, exportedNames.names()), wrapped = wrappedSymbols(module, wrappedNames.names());
+  auto stays = [&](const GlobalValue &value) {
+    const StringRef name = symbolOf(value);
+    return exports.empty() || exports.contains(name) || wrapped.contains(name) || needs.include(value);
+  };
+
+  auto *hidden = new Hidden;
   for (GlobalValue &value : module.global_values()) {
     if (!isOffered(value))
       continue;
     if (!stays(value))
-      standIns.push_back({value.getName().str(), value.getValueType()->isFunctionTy(), value.getThreadLocalMode(),
-                          value.getVisibility()});
+      hidden->standIns.push_back({value.getName().str(), value.getValueType()->isFunctionTy(),
+                                  value.getThreadLocalMode(), value.getVisibility()});
     // The optimiser draws no conclusion from the body of a weak function.
     if (value.hasExternalLinkage() && wrapped.contains(symbolOf(value))) {
       value.setLinkage(GlobalValue::WeakAnyLinkage);
-      weakened.push_back(value.getName().str());
+      hidden->weakened.push_back(value.getName().str());
     }
   }
   keepCodeInItsSection(module);
   internalizeModule(module, stays);
-  if (Error error = optimize())
-    return error;
-
-  for (const std::string &name : weakened)
-    if (GlobalValue *value = module.getNamedValue(name))
-      value->setLinkage(GlobalValue::ExternalLinkage);
-  if (visibility.hasStandIns) {
-    const auto model = find_if(module, [](const Function &function) { return !function.isDeclaration(); });
-    const Function *example = model == module.end() ? nullptr : &*model;
-    for (const StandIn &standIn : standIns)
-      define(module, standIn, example);
-  }
-  return Error::success();
+  return hidden;
 }
 
-} // namespace irgym
+void irgym_finish_whole(LLVMModuleRef reference, Hidden *given, bool withStandIns) {
+  Module &module = *unwrap(reference);
+  const std::unique_ptr<Hidden> hidden(given);
+  for (const std::string &name : hidden->weakened)
+    if (GlobalValue *value = module.getNamedValue(name))
+      value->setLinkage(GlobalValue::ExternalLinkage);
+  if (withStandIns) {
+    const auto model = find_if(module, [](const Function &function) { return !function.isDeclaration(); });
+    const Function *example = model == module.end() ? nullptr : &*model;
+    for (const StandIn &standIn : hidden->standIns)
+      define(module, standIn, example);
+  }
+}
+}

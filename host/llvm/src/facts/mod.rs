@@ -1,4 +1,7 @@
 //! What can be read off a module or an object without changing it.
 
+mod findings;
+pub mod object;
+mod outline;
 pub mod symbols;
 pub mod tables;

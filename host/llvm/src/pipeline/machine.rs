@@ -1,30 +1,56 @@
 use std::ptr::NonNull;
+use std::rc::Rc;
 
 use irgym_protocol::{Error, Level, Result};
 
 use super::target_options;
-use crate::ffi::{self, Sink};
+use crate::ffi;
 use crate::{Codegen, Module, targets};
 
 /// An `llvm::TargetMachine`.
-pub struct Machine(NonNull<ffi::TargetMachine>);
+pub struct Machine {
+    raw: NonNull<ffi::TargetMachine>,
+    origin: Origin,
+}
+
+#[derive(Clone)]
+enum Origin {
+    Clang(Rc<Codegen>, Level),
+    Opt(String),
+}
 
 impl Machine {
     /// The machine that clang makes for these flags at this level.
     pub fn like_clang(codegen: &Codegen, level: Level) -> Result<Self> {
-        Self::create(|error| target_options::clang_machine(codegen, level, error))
+        Self::create(Origin::Clang(codegen.clone().into(), level))
     }
 
     /// The machine that stock `opt` makes when it is given no flags.
     pub fn like_opt(triple: &str) -> Result<Self> {
-        // SAFETY: it takes no pointer but in slices and sinks, which are valid for the call.
-        Self::create(|error| unsafe { ffi::irgym_opt_machine(triple.into(), error) })
+        Self::create(Origin::Opt(triple.into()))
     }
 
-    fn create(make: impl FnOnce(Sink) -> *mut ffi::TargetMachine) -> Result<Self> {
+    /// A machine keeps what it has read from the back end's options. So each compile that sets any needs its own.
+    pub(super) fn unused(&self) -> Result<Self> {
+        Self::create(self.origin.clone())
+    }
+
+    fn create(origin: Origin) -> Result<Self> {
         targets::initialize();
         let mut error = String::new();
-        NonNull::new(make((&mut error).into())).map(Self).ok_or_else(|| Error::input(error))
+        let raw = match &origin {
+            Origin::Clang(codegen, level) => target_options::clang_machine(codegen, *level, (&mut error).into()),
+            // SAFETY: it takes no pointer but in slices and sinks, which are valid for the call.
+            Origin::Opt(triple) => unsafe { ffi::irgym_opt_machine(triple.into(), (&mut error).into()) },
+        };
+        NonNull::new(raw).map(|raw| Self { raw, origin }).ok_or_else(|| Error::input(error))
+    }
+
+    pub(super) fn level(&self) -> Level {
+        match self.origin {
+            Origin::Clang(_, level) => level,
+            Origin::Opt(_) => Level::O0,
+        }
     }
 
     /// Gives the module this machine's triple and data layout, as clang does with IR input.
@@ -33,20 +59,8 @@ impl Machine {
         unsafe { ffi::irgym_retarget(self.raw(), module.raw_mut()) }
     }
 
-    /// Emits an object. Code generation rewrites the IR, so the module is of no further use.
-    pub fn lower(&self, mut module: Module) -> Result<Vec<u8>> {
-        self.retarget(&mut module);
-        let mut object = Vec::new();
-        // SAFETY: both are live, and the module is ours to change.
-        if !unsafe { ffi::irgym_lower(self.raw(), module.raw(), (&mut object).into()) } {
-            return Err(Error::input(format_args!("LLVM cannot write objects for {}", module.triple())));
-        }
-        module.check_diagnostics()?;
-        Ok(object)
-    }
-
     pub(crate) fn raw(&self) -> *mut ffi::TargetMachine {
-        self.0.as_ptr()
+        self.raw.as_ptr()
     }
 }
 

@@ -1,7 +1,19 @@
-use irgym_protocol::{Error, Level, Result};
+use irgym_protocol::choices::Plan;
+use irgym_protocol::{Error, ErrorKind, Level, Pipeline, Result};
 
-use crate::ffi::{self, Tuning, collect};
+use super::plan;
+use crate::ffi::{self, Tuning, checked, collect};
 use crate::{Codegen, Machine, Module};
+
+/// What an optimiser can run.
+#[derive(Clone, Copy)]
+pub enum Passes<'a> {
+    /// LLVM's default pipeline.
+    Level(Level),
+    /// As for `opt -passes`.
+    Text(&'a str),
+    Tree(&'a Pipeline),
+}
 
 /// Runs pipelines on any module of one target. No analysis survives from one run to the next.
 pub struct Optimiser {
@@ -39,18 +51,39 @@ impl Optimiser {
         self.machine.as_ref()
     }
 
-    /// Runs `opt -passes` text, and says whether the passes claim to have changed the module.
-    pub fn run(&self, module: &mut Module, passes: &str) -> Result<bool> {
-        if passes.is_empty() {
-            return Ok(false);
-        }
-        let mut error = String::new();
+    /// Runs passes, and says whether they claim to have changed the module. With an empty plan they run as they are.
+    ///
+    /// LLVM's options are process-wide, so only one thread may be in here with a plan. One that adds function passes needs
+    /// their [`slot`](crate::slot) in the pipeline. If it leaves invalid IR, the error is of the kind `Refused`.
+    pub fn optimise(&self, module: &mut Module, passes: Passes, plan: &Plan) -> Result<bool> {
+        let text;
+        let (passes, text) = match passes {
+            Passes::Text("") => return Ok(false),
+            Passes::Text(text) if plan.is_empty() => (ffi::PASSES_TEXT, text),
+            Passes::Level(level) if plan.is_empty() => (level_passes(level), ""),
+            Passes::Tree(pipeline) if plan.is_empty() => {
+                text = pipeline.to_string();
+                (ffi::PASSES_TEXT, &*text)
+            }
+            _ => {
+                text = plan::steerable(self.tree(passes)?, plan)?;
+                (ffi::PASSES_TEXT, &*text)
+            }
+        };
+        let (plan, mut changed) = (plan::encode(plan)?, false);
         // SAFETY: both are live, and the module is ours to change.
-        let changed = unsafe { ffi::irgym_run_passes(self.raw, module.raw_mut(), passes.into(), (&mut error).into()) };
-        if !error.is_empty() {
-            return Err(Error::usage(error));
-        }
+        checked(ErrorKind::Usage, |error| unsafe {
+            ffi::irgym_optimise(self.raw, module.raw_mut(), passes, text.into(), (&plan).into(), &mut changed, error)
+        })?;
         module.check_diagnostics().map(|()| changed)
+    }
+
+    fn tree(&self, passes: Passes) -> Result<Pipeline> {
+        match passes {
+            Passes::Level(level) => self.pipeline(level).parse(),
+            Passes::Text(text) => text.parse(),
+            Passes::Tree(pipeline) => Ok(pipeline.clone()),
+        }
     }
 
     /// The same pipeline with the adaptors that `opt` infers from its first pass written out, so that others can follow it.
@@ -64,20 +97,13 @@ impl Optimiser {
     /// The passes that a text stands for, as LLVM prints them. It is empty if the text is invalid.
     pub fn expansion(&self, passes: &str) -> String {
         // SAFETY: the optimiser is live.
-        collect(|sink| unsafe { ffi::irgym_reading(self.raw, passes.into(), sink) })
+        collect(|sink| unsafe { ffi::irgym_print_passes(self.raw, ffi::PASSES_TEXT, passes.into(), sink) })
     }
 
-    /// As [`Optimiser::run`], for LLVM's default pipeline at a level.
-    pub fn run_level(&self, module: &mut Module, level: Level) -> Result<bool> {
-        // SAFETY: both are live, and the module is ours to change.
-        let changed = unsafe { ffi::irgym_run_level(self.raw, module.raw_mut(), letter(level)) };
-        module.check_diagnostics().map(|()| changed)
-    }
-
-    /// What [`Optimiser::run_level`] runs, as `opt -passes` text.
+    /// What [`Passes::Level`] runs, as `opt -passes` text.
     pub fn pipeline(&self, level: Level) -> String {
         // SAFETY: the optimiser is live.
-        collect(|sink| unsafe { ffi::irgym_print_level(self.raw, letter(level), sink) })
+        collect(|sink| unsafe { ffi::irgym_print_passes(self.raw, level_passes(level), "".into(), sink) })
     }
 }
 
@@ -89,12 +115,12 @@ impl Module {
     }
 }
 
-fn letter(level: Level) -> std::ffi::c_char {
-    (match level {
-        Level::O0 => b'0',
-        Level::O3 => b'3',
-        Level::Oz => b'z',
-    }) as _
+fn level_passes(level: Level) -> ffi::Passes {
+    match level {
+        Level::O0 => ffi::PASSES_O0,
+        Level::O3 => ffi::PASSES_O3,
+        Level::Oz => ffi::PASSES_OZ,
+    }
 }
 
 impl Drop for Optimiser {

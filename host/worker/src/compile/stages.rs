@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use irgym_llvm::{Machine, Module, targets, tune};
+use irgym_llvm::{Job, Machine, Module, Optimiser, Passes, Tuned, slot, targets};
 use irgym_protocol::choices::{Choices, Finding, Findings, Plan};
 use irgym_protocol::compile::{Lowered, Outline, Scrutiny, Setup};
 use irgym_protocol::{Error, Level, Pipeline, Result};
@@ -24,16 +24,16 @@ pub fn outline(program: &Program, level: Level) -> Result<Outline> {
             triple,
             pipeline,
             recorded_flags: lowering.recorded_flags().into(),
-            identity: tune::identity(&module),
-            findings: tune::findings(&module),
-            needs: tune::needed_symbols(&module),
-            functions: tune::functions(&module),
+            identity: module.identity(),
+            findings: module.findings(),
+            needs: module.needed_symbols(),
+            functions: module.functions(),
         })
     })
 }
 
 pub fn start_findings(program: &Program) -> Result<Findings> {
-    watchdog::in_llvm("its reader", || Ok(tune::findings(&Module::from_bitcode(&program.name, &program.start)?)))
+    watchdog::in_llvm("its reader", || Ok(Module::from_bitcode(&program.name, &program.start)?.findings()))
 }
 
 /// The middle end's result.
@@ -55,34 +55,35 @@ pub fn optimise(
     if plan.is_empty() && setup.whole.is_none() {
         lowering.optimise(&program.name, &mut module, setup.level)?;
     } else {
-        let optimiser = lowering.optimiser(setup.level)?.ok_or_else(needs_clang)?;
-        let machine = optimiser.machine().expect("clang always has a target");
-        let pipeline = pipeline(&lowering.pipeline(setup.level)?.parse()?, setup, plan)?.to_string();
-        watchdog::in_llvm("the optimiser", || match &setup.whole {
-            Some(whole) => tune::optimise_whole(machine, &mut module, &pipeline, plan, (whole, with_stand_ins)),
-            None => tune::optimise(machine, &mut module, &pipeline, plan),
+        let optimiser = optimiser(program, setup.level)?;
+        let pipeline = pipeline(&lowering.pipeline(setup.level)?.parse()?, setup, plan)?;
+        let run = |module: &mut Module| optimiser.optimise(module, Passes::Tree(&pipeline), plan);
+        watchdog::in_llvm("the optimiser", || {
+            machine(optimiser).retarget(&mut module);
+            match &setup.whole {
+                Some(whole) => module.as_whole(whole, with_stand_ins, run),
+                None => run(&mut module).map(drop),
+            }
         })?;
     }
     watchdog::in_llvm("its writer", || {
-        let findings = Findings { file: file.into(), ..tune::findings(&module) };
+        let findings = Findings { file: file.into(), ..module.findings() };
         Ok(Optimised { bitcode: module.to_bitcode(), findings })
     })
 }
 
 fn pipeline(clang: &Pipeline, setup: &Setup, plan: &Plan) -> Result<Pipeline> {
-    let is_used = |kind: &str| plan.functions().values().flatten().chain(plan.module()).any(|it| it.kind() == kind);
-    let slot = |kind: &str| if is_used(kind) { format!("slot-{kind}").parse() } else { Ok(Pipeline::default()) };
-    let pipeline = Choices::for_module(plan.module().into()).pipeline(clang, slot)?;
+    let pipeline = Choices::for_module(plan.module().into()).pipeline(clang, |kind| slot(plan, kind))?;
     let hides_symbols = setup.whole.as_ref().is_some_and(|whole| !whole.exports.is_empty());
     Ok(if hides_symbols { ["globaldce".parse()?, pipeline].into_iter().collect() } else { pipeline })
 }
 
 /// The module as the back end receives it.
 pub fn prepared(program: &Program, level: Level, optimised: &Optimised, plan: &Plan) -> Result<Vec<u8>> {
-    let machine = fresh_machine(program, level)?;
+    let machine = machine(optimiser(program, level)?);
     watchdog::in_llvm("the optimiser", || {
         let mut module = Module::from_bitcode(&program.name, &optimised.bitcode)?;
-        tune::prepare(&machine, &mut module, plan, false)?;
+        machine.run_late_passes(&mut module, plan)?;
         Ok(module.to_bitcode())
     })
 }
@@ -100,12 +101,10 @@ pub fn lower(
         let object = lowering.object(&program.name, &optimised.bitcode)?;
         return Ok(Lowered { object: Arc::new(object.into()), ..Lowered::default() });
     }
-    let machine = fresh_machine(program, level)?;
+    let machine = machine(optimiser(program, level)?);
+    let tuned = scrutiny.map(|scrutiny| Tuned { plan, findings: &optimised.findings, scrutiny });
     watchdog::in_llvm("code generation", || {
-        let mut module = Module::from_bitcode(&program.name, &optimised.bitcode)?;
-        tune::prepare(&machine, &mut module, plan, scrutiny.is_some())?;
-        let (object, prices) = tune::lower(machine, module, plan, scrutiny.is_some())?;
-        Ok(Lowered { object: Arc::new(object.into()), prices, ..Lowered::default() })
+        machine.lower(Module::from_bitcode(&program.name, &optimised.bitcode)?, Job { tuned, with_prices: true })
     })
 }
 
@@ -115,8 +114,10 @@ fn needs_clang() -> Error {
     )
 }
 
-/// A machine keeps what it read from the back end's options, so a used one could give other bytes than `irgym cc` will.
-fn fresh_machine(program: &Program, level: Level) -> Result<Machine> {
-    let codegen = program.lowering()?.codegen().ok_or_else(needs_clang)?;
-    watchdog::in_llvm("setting up the target", || Machine::like_clang(codegen, level))
+fn optimiser(program: &Program, level: Level) -> Result<&Optimiser> {
+    program.lowering()?.optimiser(level)?.ok_or_else(needs_clang)
+}
+
+fn machine(optimiser: &Optimiser) -> &Machine {
+    optimiser.machine().expect("clang always has a target")
 }

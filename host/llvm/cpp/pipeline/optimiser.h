@@ -1,0 +1,26 @@
+// LLVM's pass builder and analysis managers. Making them costs more than a typical pass, so they are kept.
+#pragma once
+
+#include "bindings.h"
+
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/StandardInstrumentations.h>
+
+struct Optimiser {
+  Optimiser(TargetMachine *machine, const Tuning *tuning);
+
+  llvm::Expected<llvm::ModulePassManager> build(Passes passes, llvm::StringRef text);
+  // Says whether the passes claim to have changed the module.
+  llvm::Expected<bool> run(llvm::Module &module, Passes passes, llvm::StringRef text);
+  // How LLVM understands them. Some passes print without their parameters.
+  llvm::Expected<std::string> print(Passes passes, llvm::StringRef text);
+
+  TargetMachine *machine;
+  llvm::PassInstrumentationCallbacks callbacks;
+  llvm::OptNoneInstrumentation optNone{/*DebugLogging=*/false};
+  llvm::PassBuilder builder;
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager sccs;
+  llvm::ModuleAnalysisManager modules;
+};
