@@ -15,6 +15,7 @@ mod datasets;
 mod disks;
 mod each;
 mod episodes;
+mod findings;
 mod firmware;
 mod forced;
 mod fuzz;

@@ -16,10 +16,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use irgym_protocol::choices::table::{Rule, TABLE};
 use serde_json::{Value as Json, json};
 
 use crate::forced::force;
-use crate::harness::{Folder, Ran, case, files_in, llvm};
+use crate::harness::{Folder, Ran, assert_says, case, files_in, llvm};
 
 /// For each comment `; KEY NAME = WORDS`, the name and the words.
 fn headers<'a>(input: &'a str, key: &str) -> BTreeMap<&'a str, Vec<&'a str>> {
@@ -68,46 +69,56 @@ fn check_input(path: &str) {
     }
 }
 
-fn check(pass: &str) {
-    files_in(&case(&format!("passes/{pass}")), "ll").iter().for_each(|path| check_input(path));
+/// A new pass needs only a folder of inputs.
+#[test]
+fn each_pass_acts_where_it_is_chosen_and_safe_and_nowhere_else() {
+    let passes = std::fs::read_dir(case("passes")).unwrap().map(|entry| entry.unwrap().path());
+    let inputs: Vec<_> = passes.map(|folder| files_in(folder.to_str().unwrap(), "ll")).collect();
+    assert!(!inputs.is_empty() && inputs.iter().all(|paths| !paths.is_empty()));
+    std::thread::scope(|scope| {
+        for paths in &inputs {
+            scope.spawn(|| paths.iter().for_each(|path| check_input(path)));
+        }
+    });
 }
 
 #[test]
-fn registers_are_traded_for_shorter_ones_only_where_that_is_safe() {
-    check("registers");
+fn the_registered_passes_are_the_tables_own_kinds() {
+    let mut registered = irgym_llvm::own_kinds().to_vec();
+    let mut declared: Vec<_> = TABLE.kinds.iter().filter(|kind| kind.rule == Rule::Own).map(|it| &*it.name).collect();
+    registered.sort();
+    declared.sort();
+    assert_eq!(registered, declared);
+}
+
+/// What `irgym cc` says of a small function under these choices.
+fn notes(triple: &str, choices: &[&str]) -> String {
+    let folder = Folder::new();
+    folder.write("a.c", "int f(int x) { return x * 7; }");
+    force(&folder, &["a.c"], triple, json!(choices), json!({}));
+    let ran = folder.irgym(&["cc", "--recipe", "recipe.json", &format!("--target={triple}"), "-Oz", "-c", "a.c"]);
+    ran.ok();
+    ran.stderr
 }
 
 #[test]
-fn blocks_are_reordered_only_where_that_is_safe() {
-    check("layout");
+fn a_choice_whose_anchor_the_target_lacks_is_an_error() {
+    for (triple, choice) in [
+        ("thumbv7m-unknown-none-eabi", "llc-skip:x86-fixup-leas"),
+        ("wasm32-unknown-unknown", "registers:0"),
+        ("wasm32-unknown-unknown", "llc-repeat:block-placement"),
+    ] {
+        assert_says(&notes(triple, &[choice]), &[&format!("`{choice}` cannot apply"), "clang compiles it"]);
+    }
 }
 
 #[test]
-fn even_frequencies_move_spills_only_where_they_are_chosen() {
-    check("frequencies");
-}
-
-#[test]
-fn branch_weights_are_replaced_only_where_they_are_chosen() {
-    check("weights");
-}
-
-#[test]
-fn only_enough_far_accesses_get_a_second_base() {
-    check("rebase");
-}
-
-#[test]
-fn only_a_pushed_and_popped_constant_becomes_a_move() {
-    check("constants");
-}
-
-#[test]
-fn inlining_is_decided_only_where_the_source_left_it_open() {
-    check("inlining");
-}
-
-#[test]
-fn an_attribute_is_set_only_where_the_code_cannot_depend_on_its_absence() {
-    check("attributes");
+fn a_recipe_that_a_search_could_have_written_needs_no_anchor() {
+    for (triple, choices) in [
+        ("wasm32-unknown-unknown", &["frequencies:0", "llc-skip:machine-cp"][..]),
+        ("x86_64-unknown-linux-gnu", &["llc:-disable-block-placement=1", "layout:0"]),
+    ] {
+        let notes = notes(triple, choices);
+        assert!(!notes.contains("clang compiles it"), "{notes}");
+    }
 }
