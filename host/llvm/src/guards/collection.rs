@@ -6,10 +6,11 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use object::elf::{SHF_MERGE, SHN_UNDEF};
+use object::elf::SHN_UNDEF;
 
 use super::elf::{Elf, Role, Symbol};
 use super::pair::{Pair, Verdict};
+use super::symbols::millicode_family;
 
 pub fn check(pair: &Pair) -> Verdict {
     let Pair { clang, candidate, .. } = *pair;
@@ -19,7 +20,7 @@ pub fn check(pair: &Pair) -> Verdict {
     let survivors: Vec<_> = pair.survivors().filter(|it| is_usual(clang, it.0) && is_usual(candidate, it.1)).collect();
     for &(old, new) in &survivors {
         let first = *tenants[new.section.unwrap_or(0)].get_or_insert(old);
-        if first.section != old.section && !is_pooled(candidate, new) {
+        if first.section != old.section && !candidate.section_of(new).is_pool() {
             return Err(format!("`{}` and `{}` share a section, and clang keeps them apart", first.name, old.name));
         }
     }
@@ -28,11 +29,6 @@ pub fn check(pair: &Pair) -> Verdict {
         return Err(format!("{is} bytes of variables are merged into one, and in clang's object {was}"));
     }
     check_kept(pair, &survivors)
-}
-
-/// Whether it is among the constants that the linker itself merges.
-fn is_pooled(elf: &Elf, symbol: &Symbol) -> bool {
-    elf.section_of(symbol).flags & u64::from(SHF_MERGE) != 0
 }
 
 /// Private constants have no symbol to show that they were merged.
@@ -57,7 +53,7 @@ fn check_kept(pair: &Pair, survivors: &[(&Symbol, &Symbol)]) -> Verdict {
     }
 
     let (old_graph, new_graph) = (Graph::of(clang), Graph::of(candidate));
-    let variables = survivors.iter().filter(|(old, _)| !old.is_function() && !is_pooled(clang, old));
+    let variables = survivors.iter().filter(|(old, _)| !old.is_function() && !clang.section_of(old).is_pool());
     let mut loads: Vec<_> = variables.map(|(old, new)| (&*old.name, home(old), home(new))).collect();
     loads.extend(new_graph.needed.iter().filter_map(|(name, new)| Some((*name, *old_graph.needed.get(name)?, *new))));
     loads.sort_unstable();
@@ -88,7 +84,8 @@ impl<'a> Graph<'a> {
         for symbol in &elf.symbols {
             let next = elf.sections.len() + needed.len();
             let is_needed = symbol.is_global() && symbol.shndx == SHN_UNDEF;
-            nodes.push(if is_needed { *needed.entry(&*symbol.name).or_insert(next) } else { home(symbol) });
+            let name = millicode_family(&symbol.name).unwrap_or(&symbol.name);
+            nodes.push(if is_needed { *needed.entry(name).or_insert(next) } else { home(symbol) });
         }
         let sections = elf.sections.iter();
         let mut targets: Vec<Vec<_>> =

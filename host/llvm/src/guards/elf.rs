@@ -104,6 +104,11 @@ impl Section {
         matches!(self.role, Role::Usual(_) | Role::Named)
     }
 
+    /// Whether it has strings or constants that the linker merges with equal ones.
+    pub fn is_pool(&self) -> bool {
+        self.flags & u64::from(SHF_MERGE) != 0
+    }
+
     /// Whether it is the own section of variables that LLVM has made into one, to reach them from one address.
     pub fn holds_merged_variables(&self) -> bool {
         self.name.contains("..L_MergedGlobals")

@@ -17,7 +17,9 @@ pub fn check(pair: &Pair) -> Verdict {
         let (name, was) = (&old.name, clang.section_of(old));
         match candidate.definition(name).map(|new| candidate.section_of(new)) {
             // A script cannot have placed a variable by a name that the compiler made up.
-            Some(is) if was.holds_merged_variables() && is.role == was.role => {}
+            Some(is) if was.holds_merged_variables() && shares_family(was, is) => {}
+            // A local constant joins the pool once the optimiser has seen that its address does not matter.
+            Some(is) if !old.is_global() && (was.is_pool() || is.is_pool()) && shares_family(was, is) => {}
             Some(is) if is.name != was.name => {
                 return Err(format!("`{name}` is in {}, and clang puts it in {}", is.name, was.name));
             }
@@ -67,6 +69,10 @@ fn check_named(clang: &[&Section], candidate: &[&Section]) -> Verdict {
         }
     }
     Ok(())
+}
+
+fn shares_family(was: &Section, is: &Section) -> bool {
+    was.role == is.role && !is_pinned(was) && !is_pinned(is)
 }
 
 fn is_pinned(section: &Section) -> bool {

@@ -16,9 +16,6 @@ pub struct Global {
     pub traits: String,
 }
 
-/// `-msave-restore` calls the routine for as many registers as a function uses. A library has all of them or none.
-const MILLICODE: [&str; 2] = ["__riscv_save_", "__riscv_restore_"];
-
 /// Both lists are sorted by name.
 pub fn check(clang: &[Global], candidate: &[Global]) -> Verdict {
     for new in candidate {
@@ -43,9 +40,13 @@ fn find<'a>(globals: &'a [Global], name: &str) -> Option<&'a Global> {
     globals.binary_search_by(|global| global.name.as_str().cmp(name)).ok().map(|index| &globals[index])
 }
 
+/// `-msave-restore` calls the routine for as many registers as a function uses. A library has all of them or none.
+pub fn millicode_family(name: &str) -> Option<&'static str> {
+    ["__riscv_save_", "__riscv_restore_"].into_iter().find(|family| name.starts_with(family))
+}
+
 fn has_sibling(clang: &[Global], name: &str) -> bool {
-    let family = MILLICODE.iter().find(|family| name.starts_with(*family));
-    family.is_some_and(|family| clang.iter().any(|old| !old.is_defined && old.name.starts_with(family)))
+    millicode_family(name).is_some_and(|family| clang.iter().any(|old| !old.is_defined && old.name.starts_with(family)))
 }
 
 pub fn globals(elf: &Elf) -> Vec<Global> {
