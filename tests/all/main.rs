@@ -21,6 +21,7 @@ mod forced;
 mod fuzz;
 mod generated;
 mod greedy;
+mod guards;
 mod harness;
 mod inputs;
 mod installing;

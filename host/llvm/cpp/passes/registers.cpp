@@ -1,6 +1,7 @@
 // LLVM's allocators hardly know that some registers take more bytes to name than others. After allocation, this pass
 // lets two registers trade values wherever that shortens encodings or turns a copy into nothing. It moves a value only
 // where the allocator's own interference check allows it, and it adds no instruction.
+#include "guards/assignment.h"
 #include "passes/registry.h"
 #include "passes/encodings.h"
 
@@ -82,11 +83,11 @@ private:
     matrix.invalidateVirtRegs();
   }
 
-  // Leaves alone register pairs, and values with a target's own hint.
+  // Leaves alone register pairs, values with a target's own hint, and x86's tiles, whose registers are set up by now.
   bool isMovable(Register value) const {
     return assigned.hasPhys(value) && !uses.reg_nodbg_empty(value) && intervals.hasInterval(value) &&
            !intervals.getInterval(value).empty() && !isTuple(*uses.getRegClass(value)) &&
-           uses.getRegAllocationHint(value).first == 0;
+           uses.getRegAllocationHint(value).first == 0 && !assigned.hasShape(value);
   }
   // x86's general registers count as having disjoint parts, for AH and its like.
   bool isTuple(const TargetRegisterClass &kind) const {
@@ -213,7 +214,8 @@ struct Recolor : MachineFunctionPass {
   const Plan &plan;
 };
 
-const Registration registration(BackEndPass{"registers", BackEndPass::Before, "virtregrewriter", construct<Recolor>});
+const Registration registration(BackEndPass{"registers", BackEndPass::Before, "virtregrewriter", construct<Recolor>,
+                                            createAssignmentChecker});
 
 } // namespace
 } // namespace irgym

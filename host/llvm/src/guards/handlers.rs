@@ -26,7 +26,8 @@ pub fn check(&Pair { clang, candidate, special }: &Pair) -> Verdict {
     for name in special.iter().filter(|function| function.is_handler).map(|function| &function.name) {
         let Some(old) = clang.definition(name) else { continue };
         let new = candidate.definition(name).ok_or_else(|| format!("`{name}` is gone"))?;
-        if let Some(register) = first(at_risk(candidate, new) & !at_risk(clang, old)) {
+        if let Some(register) = first(at_risk(candidate, new) & (!at_risk(clang, old) | saved_by_outlined_code(clang)))
+        {
             return Err(format!("`{name}` does not save {}, which clang's preserves", register_name(clang, register)));
         }
         for (_, exit, bytes) in EXITS.iter().filter(|(machine, ..)| *machine == clang.header.machine) {
@@ -49,12 +50,21 @@ fn first(registers: u32) -> Option<usize> {
 fn at_risk(elf: &Elf, handler: &Symbol) -> u32 {
     let code = elf.bytes_of(handler);
     match elf.header.machine {
-        EM_RISCV => riscv_unsaved(code, elf.header.is_64),
+        EM_RISCV => {
+            let (written, saved) = riscv_effects(code, elf.header.is_64);
+            written & !saved
+        }
         EM_X86_64 | EM_386 => !x86_pushed(code),
         // Clang pushes lr for the sake of outlined code too.
         EM_ARM => !(arm_pushed(code, handler.is_thumb) | 1 << 14),
         _ => 0,
     }
+}
+
+/// Clang outlines a RISC-V handler's saves like any other repeat.
+fn saved_by_outlined_code(elf: &Elf) -> u32 {
+    let outlined = elf.symbols.iter().filter(|symbol| symbol.is_outlined && elf.header.machine == EM_RISCV);
+    outlined.fold(0, |saved, symbol| saved | riscv_effects(elf.bytes_of(symbol), elf.header.is_64).1)
 }
 
 fn register_name(elf: &Elf, number: usize) -> String {
@@ -98,11 +108,11 @@ fn arm_pushed(code: &[u8], is_thumb: bool) -> u32 {
     }
 }
 
-/// The registers that are written, and never stored on the stack.
-fn riscv_unsaved(mut code: &[u8], is_64: bool) -> u32 {
+/// The registers that are written, and those that are stored on the stack before that.
+fn riscv_effects(mut code: &[u8], is_64: bool) -> (u32, u32) {
     const SP: u32 = 2;
     // An instruction that writes or stores no general register gives x0.
-    let (mut written, mut stored) = (0, 1 | 1 << SP);
+    let (mut written, mut saved) = (0, 1 | 1 << SP);
     while let &[low, high, ref rest @ ..] = code {
         let (writes, stores);
         if let (3, Some((word, rest))) = (low & 3, code.split_first_chunk()) {
@@ -119,9 +129,9 @@ fn riscv_unsaved(mut code: &[u8], is_64: bool) -> u32 {
             code = rest;
         }
         written |= 1 << writes;
-        stored |= 1 << stores;
+        saved |= (1 << stores) & !written;
     }
-    written & !stored
+    (written, saved)
 }
 
 /// The register that a compressed instruction writes, and the one that it stores on the stack.
