@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 
 use irgym_llvm::{Module, Optimiser, Passes};
+use irgym_protocol::Input;
 use irgym_protocol::choices::table::TABLE;
 use irgym_protocol::choices::{Choice, Choices, Finding, Findings};
-use irgym_protocol::{ErrorKind, Input};
 
-use crate::harness::assert_says;
-
-fn module(ir: &str) -> Module {
+pub fn module(ir: &str) -> Module {
     let text = format!("target triple = \"x86_64-unknown-linux-gnu\"\ndeclare void @g()\n{ir}");
     Module::link([&Input { name: "input.ll".into(), bytes: text.into_bytes() }]).unwrap()
 }
@@ -120,16 +118,5 @@ fn a_special_function_is_spared_even_if_a_plan_cannot_spell_its_name() {
         let plan = Choices::for_module(vec![Choice::new("inline:never")]).plan(&findings);
         Optimiser::like_opt("").unwrap().optimise(&mut module, Passes::Text("no-op-module"), &plan).unwrap();
         assert!(!String::from_utf8_lossy(&module.to_text()).contains("noinline"), "{name}");
-    }
-}
-
-#[test]
-fn a_middle_end_choice_whose_anchor_the_pipeline_lacks_is_an_error() {
-    let optimiser = Optimiser::like_opt("").unwrap();
-    for (choice, anchor) in [("opt-skip:gvn", "`gvn`"), ("early:gvn", "`slot-early`")] {
-        let plan = Choices::for_module(vec![Choice::new(choice)]).plan(&Findings::default());
-        let error = optimiser.optimise(&mut module(""), Passes::Text("function(sroa)"), &plan).unwrap_err();
-        assert_eq!(error.kind, ErrorKind::Input);
-        assert_says(&error.message, &[choice, anchor]);
     }
 }

@@ -29,6 +29,7 @@ mod instcount;
 mod one_path;
 mod own_passes;
 mod pipelines;
+mod plans;
 mod project;
 mod recovery;
 mod released;

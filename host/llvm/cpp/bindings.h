@@ -2,7 +2,7 @@
 //
 // Unless a comment says otherwise, a pointer must be live, and nothing is kept after the call.
 #pragma once
-
+// NOLINTBEGIN(performance-enum-size): C17 cannot give an enum a type.
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -291,3 +291,4 @@ void irgym_own_kinds(Sink kinds);
 #ifdef __cplusplus
 }
 #endif
+// NOLINTEND(performance-enum-size)
