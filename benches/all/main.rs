@@ -37,7 +37,8 @@ const TOPICS: &[(&str, fn())] = &[
 ];
 
 /// These take many minutes, and run only when named.
-const LONG_RUNS: &[(&str, fn())] = &[("audit", audit::run), ("soak", soak::run), ("tune-firmware", tune_firmware::run)];
+const LONG_RUNS: &[(&str, fn())] =
+    &[("audit", audit::run), ("soak", soak::run), ("tune-earned", tune::earned), ("tune-firmware", tune_firmware::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use irgym::Level;
-use irgym_tune::{Options, Source, Strategy};
+use irgym_protocol::choices::table::{Rule, TABLE};
+use irgym_tune::{Choice, Options, Source, Strategy};
 use serde_json::Value as Json;
 
 use crate::harness::{Folder, Ran, corpus, llvm};
@@ -18,16 +19,22 @@ const HELD_OUT: [(&str, &[&str]); 4] = [
     ("lz4", &["lz4frame"]),
     ("lua", &["lcode", "lgc", "lparser", "lstrlib", "ltable"]),
 ];
+/// The files that the choices and the portfolio were drawn from.
+const TRAINING: [(&str, &[&str]); 3] = [
+    ("zlib", &["gzread", "inffast", "inftrees"]),
+    ("bzip2", &["bzlib", "huffman"]),
+    ("lua", &["ldebug", "ldo", "llex", "lobject", "ltablib", "lundump"]),
+];
 const JOBS: usize = 2;
 /// The loop over stock tools runs for this long before each search, and again after it.
 const STOCK_LOOP: Duration = Duration::from_millis(1500);
 
-fn held_out() -> Vec<String> {
-    let paths = |(library, names): (&str, &[&str])| {
+fn paths(libraries: &[(&str, &[&str])]) -> Vec<String> {
+    let of_library = |(library, names): &(&str, &[&str])| {
         let folder = corpus(library);
         names.iter().map(|name| format!("{folder}/{name}.c")).collect::<Vec<_>>()
     };
-    HELD_OUT.into_iter().flat_map(paths).collect()
+    libraries.iter().flat_map(of_library).collect()
 }
 
 /// The `irgym` beside the worker, so that `IRGYM_WORKER` can point a long run at a copy of both.
@@ -68,7 +75,7 @@ pub fn rv32() {
 }
 
 fn sizes(machine: &Machine, target: f64) {
-    let (folder, paths) = (Folder::new(), held_out());
+    let (folder, paths) = (Folder::new(), paths(&HELD_OUT));
     let (mut ratios, mut speeds, mut parts) = (Vec::new(), Vec::new(), BTreeMap::<String, f64>::new());
     for path in &paths {
         let stock_before = stock_rate(&folder, path, machine);
@@ -115,13 +122,40 @@ fn sizes(machine: &Machine, target: f64) {
     report(&what, geometric_mean(&speeds), Target::AtLeast(2.0), "geometric mean");
 }
 
+/// What each choice that clang leaves off earns: the bytes that pruning finds are lost without it.
+pub fn earned() {
+    let (folder, paths) = (Folder::new(), paths(&TRAINING));
+    let is_earned =
+        |choice: &Choice| TABLE.kind(choice.kind()).unwrap().values[choice.text()].rule == Some(Rule::Earned);
+    for machine in &MACHINES {
+        let mut points = BTreeMap::<String, f64>::new();
+        for path in &paths {
+            let outcome =
+                tune(&folder, &[&[path, "--evaluations", "300", "--", "-w", "-DHAVE_UNISTD_H"], machine.flags]);
+            for earning in outcome["files"][0]["earnings"].as_array().unwrap() {
+                let share = earning["gain"].as_f64().unwrap_or(0.0) / outcome["baseline"].as_f64().unwrap();
+                *points.entry(earning["choice"].as_str().unwrap().into()).or_default() +=
+                    100.0 * share / paths.len() as f64;
+            }
+        }
+        for choice in searched(machine).into_iter().filter(is_earned) {
+            let earned = points.get(choice.as_str()).copied().unwrap_or(0.0);
+            report(&format!("{}: points from {choice}", machine.name), earned, Target::AtLeast(0.2), "mean");
+        }
+    }
+}
+
+fn searched(machine: &Machine) -> Vec<Choice> {
+    irgym_tune::searched_choices(machine.flags[0].trim_start_matches("--target="), Level::Oz)
+}
+
 /// The search beside random search.
 pub fn search() {
     const EVALUATIONS: u64 = 150;
     let (folder, machine) = (Folder::new(), &MACHINES[0]);
     let (mut guided, mut random) = (Vec::new(), Vec::new());
     let flags: Vec<String> = machine.flags.iter().map(|&flag| flag.into()).collect();
-    for path in held_out().iter().step_by(3) {
+    for path in paths(&HELD_OUT).iter().step_by(3) {
         for (strategy, ratios) in [(Strategy::Guided, &mut guided), (Strategy::Random, &mut random)] {
             let mut options = Options::new(folder.path("out"));
             (options.strategy, options.evaluations, options.jobs, options.resume, options.prune) =
@@ -139,7 +173,7 @@ pub fn search() {
 fn stock_rate(folder: &Folder, path: &str, machine: &Machine) -> f64 {
     let no_passes = [machine.flags, &["-Oz", "-w", "-Xclang", "-disable-llvm-passes", "-c"]].concat();
     folder.llvm("clang", &[&no_passes[..], &["-emit-llvm", path, "-o", "start.bc"]].concat());
-    let choices = irgym_tune::searched_choices(machine.flags[0].trim_start_matches("--target="), Level::Oz);
+    let choices = searched(machine);
     let options =
         |kind| choices.iter().filter(|choice| choice.kind() == kind).map(|choice| choice.text()).collect::<Vec<_>>();
     let (middle, back, opt, clang) = (options("opt"), options("llc"), llvm("opt"), llvm("clang"));

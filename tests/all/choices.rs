@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use irgym::Level;
-use irgym_protocol::choices::table::{Rule, TABLE};
+use irgym_protocol::choices::table::{Rule, Scope, TABLE};
 use serde_json::{Value as Json, json};
 
 use crate::forced::force;
@@ -60,6 +60,14 @@ fn each_choice_says_how_it_meets_the_rule_and_each_own_one_has_tests() {
             match value.rule.unwrap_or(kind.rule) {
                 Rule::Own => assert!(is_tested(choice.clone()), "{choice}"),
                 Rule::Threshold => assert!(text.split_once('=').unwrap().1.parse::<i32>().is_ok(), "{choice}"),
+                Rule::Earned => {
+                    // Only there does a function's precondition see what inlining has brought into it.
+                    assert!(
+                        !kind.stage.optimises() && value.scope.unwrap_or(kind.scope) == Scope::Function,
+                        "{choice}"
+                    );
+                    assert!(value.handles.as_ref().is_some_and(|own| own.len() < kind.handles.len()), "{choice}");
+                }
                 rule => assert_ne!(rule, Rule::User, "{choice}"),
             }
         }

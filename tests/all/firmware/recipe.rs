@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use fastrand::Rng;
-use irgym_protocol::choices::table::{Goal, Kind, Scope, TABLE};
+use irgym_protocol::choices::table::{Goal, Kind, Rule, Scope, TABLE, Value};
 use serde_json::json;
 
 use super::{Level, Program};
@@ -20,7 +20,9 @@ pub struct Choice {
 pub fn offered(triple: &str, level: Level) -> Vec<Choice> {
     let goal = if level == Level::O3 { Goal::Speed } else { Goal::of(triple, irgym::Level::Oz) };
     let of_kind = |kind: &'static Kind| {
-        kind.values.iter().filter(move |(_, value)| value.prior(goal).is_some()).map(|(text, value)| Choice {
+        // An older recipe may have an earned choice on any target.
+        let is_used = move |value: &Value| value.prior(goal).is_some() || value.rule == Some(Rule::Earned);
+        kind.values.iter().filter(move |(_, value)| is_used(value)).map(|(text, value)| Choice {
             text: format!("{}:{text}", kind.name),
             for_function: value.scope.unwrap_or(kind.scope) == Scope::Function,
         })

@@ -138,6 +138,8 @@ pub enum Rule {
     Repeat,
     /// It is irgym's own, and has tests in `tests/cases/passes`.
     Own,
+    /// Clang leaves it off. It has been measured to earn bytes, and handles only plain code.
+    Earned,
     /// The user asked for it, and a run has checked it.
     User,
 }
