@@ -41,7 +41,7 @@ bool isMadeUp(const ObjectFile &file, StringRef name) {
 
 } // namespace
 
-bool irgym_global_symbols(Slice object, Sink defined, Sink needed, Sink error) {
+extern "C" bool irgym_global_symbols(Slice object, Sink defined, Sink needed, Sink error) {
   auto file = ObjectFile::createObjectFile(MemoryBufferRef(object.text(), "object"));
   if (!file) {
     error(toString(file.takeError()));
