@@ -92,7 +92,7 @@ requests! {
     /// One `opt -passes` text that does what these actions do to the state's program.
     join_actions: JoinActions { state: StateId, actions: Vec<Action> } -> String;
 
-    survey: Survey { state: StateId, level: Level } -> Outline;
+    survey: Survey { state: StateId, level: Level } -> Box<Outline>;
     /// Compiles the state's program from its start, under the preconditions and the guards, and observes the result.
     compile: Compile {
         state: StateId,

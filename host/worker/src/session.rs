@@ -119,8 +119,8 @@ impl Answers for Session {
         pipeline::of(&self.state(request.state)?.program, &request.actions)
     }
 
-    fn survey(&mut self, request: ask::Survey) -> Result<Outline> {
-        compile::outline(&self.state(request.state)?.program, request.level)
+    fn survey(&mut self, request: ask::Survey) -> Result<Box<Outline>> {
+        compile::outline(&self.state(request.state)?.program, request.level).map(Box::new)
     }
 
     fn compile(&mut self, request: ask::Compile) -> Result<Compiled> {

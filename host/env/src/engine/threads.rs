@@ -49,6 +49,7 @@ pub fn in_parallel<J: Send, T: Send>(
 }
 
 type Job<J, T> = (J, Sender<Result<T>>);
+type Queue<J, T> = Arc<Mutex<Receiver<Job<J, T>>>>;
 
 /// Results in their jobs' order. It ends after an error. Dropping it waits for the jobs under way, and no others.
 pub struct InOrder<I: Iterator, T> {
@@ -57,7 +58,7 @@ pub struct InOrder<I: Iterator, T> {
     most_threads: usize,
     /// `None` once the stream is over.
     sender: Option<Sender<Job<I::Item, T>>>,
-    queue: Arc<Mutex<Receiver<Job<I::Item, T>>>>,
+    queue: Queue<I::Item, T>,
     threads: Vec<JoinHandle<()>>,
     awaited: VecDeque<Receiver<Result<T>>>,
 }

@@ -66,7 +66,7 @@ impl Compiler {
     pub fn new(pool: &Arc<Pool>, program: Program, setup: Setup) -> Result<Self> {
         let level = setup.level;
         let outline = pool.with(|engine| State::new(engine, &program).request(|state| ask::Survey { state, level }))?;
-        Ok(Self { pool: pool.clone(), program, outline, setup })
+        Ok(Self { pool: pool.clone(), program, outline: *outline, setup })
     }
 
     /// Whether any of this program may be compiled with the choice. The worker decides where.
