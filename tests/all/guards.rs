@@ -98,6 +98,21 @@ fn what_choices_rightly_change_is_admitted() {
 }
 
 #[test]
+fn a_local_constant_may_join_or_leave_the_linkers_pool() {
+    // It is pooled unless its address gets out.
+    let source = "
+        void use(int, const int *, const int *);
+        static const int few[4] = {3, 1, 4, 1}, many[20] = {2, 3};
+        void both(int at) { use(few[at], many, SHOWN); }";
+    for layout in ["", SECTIONS] {
+        Subject::new(&[X86, layout, "-DSHOWN=few"], source).admits("-DSHOWN=0");
+        let pooled = Subject::new(&[X86, layout, "-DSHOWN=0"], source);
+        assert_says(&pooled.folder.llvm("llvm-objdump", &["-h", "a.o"]), &[".rodata.cst16"]);
+        pooled.admits("-DSHOWN=few");
+    }
+}
+
+#[test]
 fn global_symbols_stay_as_they_are_in_every_format() {
     let source = "
         #ifndef KIND

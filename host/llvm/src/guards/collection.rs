@@ -16,11 +16,15 @@ pub fn check(pair: &Pair) -> Verdict {
     let Pair { clang, candidate, .. } = *pair;
     // For each of the candidate's sections, the first symbol seen in it.
     let mut tenants = vec![None::<&Symbol>; candidate.sections.len()];
-    let is_usual = |elf: &Elf, symbol| matches!(elf.section_of(symbol).role, Role::Usual(_));
+    // Small constants move into and out of the linker's pool, where no symbol has a section to itself.
+    let is_usual = |elf: &Elf, symbol| {
+        let section = elf.section_of(symbol);
+        matches!(section.role, Role::Usual(_)) && !section.is_pool()
+    };
     let survivors: Vec<_> = pair.survivors().filter(|it| is_usual(clang, it.0) && is_usual(candidate, it.1)).collect();
     for &(old, new) in &survivors {
         let first = *tenants[new.section.unwrap_or(0)].get_or_insert(old);
-        if first.section != old.section && !candidate.section_of(new).is_pool() {
+        if first.section != old.section {
             return Err(format!("`{}` and `{}` share a section, and clang keeps them apart", first.name, old.name));
         }
     }
@@ -53,7 +57,7 @@ fn check_kept(pair: &Pair, survivors: &[(&Symbol, &Symbol)]) -> Verdict {
     }
 
     let (old_graph, new_graph) = (Graph::of(clang), Graph::of(candidate));
-    let variables = survivors.iter().filter(|(old, _)| !old.is_function() && !clang.section_of(old).is_pool());
+    let variables = survivors.iter().filter(|(old, _)| !old.is_function());
     let mut loads: Vec<_> = variables.map(|(old, new)| (&*old.name, home(old), home(new))).collect();
     loads.extend(new_graph.needed.iter().filter_map(|(name, new)| Some((*name, *old_graph.needed.get(name)?, *new))));
     loads.sort_unstable();
