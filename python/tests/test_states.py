@@ -72,3 +72,11 @@ def test_validation_finds_a_wrong_reward_and_a_newer_state_is_refused(make):
     assert "9 was saved" in env.validate(boastful).error_details
     with pytest.raises(errors.InputError, match="newer"):
         irgym.SavedState.from_json(json.dumps(fields | {"version": 99}))
+
+
+def test_a_benchmark_that_the_first_release_pickled_still_opens(make):
+    benchmark = pickle.loads((CASES / "episodes/benchmark_v1.pickle").read_bytes())
+    assert benchmark.copt == ["-ffunction-sections"]
+    env = make(benchmark=benchmark)
+    env.reset()
+    assert ".text.main" in env.observation["SectionSizes"]

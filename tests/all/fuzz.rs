@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use irgym::{Action, Engine, Env, ErrorKind, Format, SavedState, allowed_action, split};
-use irgym_process::{Template, text};
+use irgym_process::text;
 use irgym_protocol::ask::{self, Reply, Request};
 use irgym_protocol::{Call, Effect, Error, Event, Limits, Value, frame};
+use irgym_toolchain::Template;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};

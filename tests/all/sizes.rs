@@ -5,7 +5,7 @@ use irgym::{Engine, Env, Format, Level, State};
 use crate::harness::{Folder, IRGYM, RV32, Ran, THUMB, X86, corpus, files_in, integer, llvm, program, root, settings};
 
 /// Needs no header, and has something for each part of a back end: tables, strings, floats, statics and constructors.
-const SAMPLE: &str = r#"
+pub const SAMPLE: &str = r#"
 extern int sink(const char *, long), shared[8];
 static int counter;
 int zeroed[4], filled[4] = {1, 2, 3, 4};
@@ -83,6 +83,7 @@ fn code_generation_flags_are_honoured() {
         "-fno-slp-vectorize -fno-unroll-loops",
         "-fno-zero-initialized-in-bss",
         "-mcmodel=large",
+        "-falign-loops=64",
         "-m32",
         "-ffreestanding -fno-jump-tables -fstack-protector-all",
         "--target=thumbv6m-none-eabi -mcpu=cortex-m0plus -ffunction-sections",
@@ -93,7 +94,6 @@ fn code_generation_flags_are_honoured() {
         "--target=avr -mmcu=atmega328p",
         // Only clang can honour these.
         "-mllvm -disable-lsr -mllvm -enable-tail-merge=0",
-        "-falign-loops=64",
         "-fbasic-block-sections=all",
         "--target=aarch64-linux-gnu -mno-outline",
     ] {

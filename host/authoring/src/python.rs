@@ -86,8 +86,8 @@ fn own_frames(error: Error) -> Error {
 }
 
 fn read_project(path: &Path) -> Result<PyProject> {
-    let bytes = files::read(path, 1 << 20)?;
-    toml::from_slice(&bytes).map_err(|cause| Error::input(format_args!("cannot read {}", path.display())).note(cause))
+    let text = files::read_text(path, 1 << 20)?;
+    toml::from_str(&text).map_err(|cause| Error::input(format_args!("cannot read {}", path.display())).note(cause))
 }
 
 /// The virtual environment, made on first use.

@@ -27,7 +27,7 @@ pub fn write_sdk(sdk: &Path) -> Result<()> {
 pub fn build(folder: &Path) -> Result<Built> {
     let folder = folder.canonicalize().map_err(|cause| Error::io("use", folder, cause))?;
     let manifest = folder.join("Cargo.toml");
-    if String::from_utf8_lossy(&files::read(&manifest, 1 << 20)?).contains(SDK_FOLDER) {
+    if files::read_text(&manifest, 1 << 20)?.contains(SDK_FOLDER) {
         write_sdk(&embedded::sdk_folder(&folder)?)?;
     }
     // All plugins share one target folder, so only the first build compiles the SDK's macros.

@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -18,7 +19,7 @@ pub struct Arguments {
 
     /// Whatever clang takes
     #[arg(value_name = "CLANG_ARGUMENTS", trailing_var_arg = true, allow_hyphen_values = true)]
-    words: Vec<String>,
+    words: Vec<OsString>,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {

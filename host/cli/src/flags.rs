@@ -23,7 +23,7 @@ pub struct ProgramFlags {
     pub run: Option<String>,
 
     /// Flags for clang: the target, defines and code generation, such as --target=thumbv7m-none-eabi -DN=4
-    #[arg(last = true, value_name = "CLANG_FLAGS")]
+    #[arg(last = true, value_name = "CLANG_FLAGS", value_parser = irgym::flags::clang_flag())]
     pub flags: Vec<String>,
 }
 

@@ -37,7 +37,7 @@ pub(crate) fn archives() -> Result<Vec<Archive>> {
     let mut archives = parse(include_str!("../archives.toml"))?;
     let path = files::home().join("datasets.toml");
     if path.exists() {
-        let own = parse(&String::from_utf8_lossy(&files::read(&path, MAX_BYTES)?));
+        let own = parse(&files::read_text(&path, MAX_BYTES)?);
         for archive in own.map_err(|error| error.context(format_args!("cannot use {}", path.display())))? {
             archives.retain(|known| known.name != archive.name);
             archives.push(archive);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ArgAction;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use irgym_process::duration;
 use irgym_protocol::Commands;
 
@@ -76,6 +77,11 @@ pub fn program(settings: &Settings, inputs: &[String], flags: &[String], command
     spec.commands.run = commands.run.or(spec.commands.run);
     spec.timeout = settings.timeout;
     spec
+}
+
+/// Takes a flag for clang whatever its bytes.
+pub fn clang_flag() -> impl TypedValueParser<Value = String> {
+    OsStringValueParser::new().map(|word| irgym_toolchain::words::to_text(&word))
 }
 
 /// Reads `KEY=VALUE`.

@@ -41,12 +41,13 @@ pub use engine::pool::Pool;
 pub use engine::threads::{InOrder, in_parallel};
 pub use engine::{Engine, worker_path};
 pub use env::{Env, Step};
+pub use frontend::MAX_INPUT_BYTES;
 pub use irgym_datasets::Dataset;
 pub use irgym_protocol::{
     Action, Commands, Digest, ElementKind, Elements, Error, ErrorKind, Format, Level, Limits, Manifest, Notice,
     Outcome, Plugin, PluginKind, Result, Setting, Space, Tensor, TensorKind, Value, ValueKind, WorkerInfo,
 };
-pub use program::{Grantees, MAX_INPUT_BYTES, Program, ProgramSpec};
+pub use program::{FirstProgram, Grantees, Program, ProgramSpec};
 pub use project::Project;
 pub use saved::{SavedPlugin, SavedProgram, SavedState};
 pub use selection::Selection;

@@ -1,17 +1,15 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use irgym_process::{Template, files};
-use irgym_protocol::{Commands, Digest, Error, Input, Plugin, ProgramData, Result};
+use irgym_process::files;
+use irgym_protocol::{Commands, Digest, Error, Input, Origin, Plugin, ProgramData, Result};
+use irgym_toolchain::{Arguments, Template, database};
 use serde::{Deserialize, Serialize};
 
 use crate::frontend::Frontend;
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// The limit for each source, text or bitcode file. SQLite's amalgamation has 9 MiB.
-pub const MAX_INPUT_BYTES: u64 = 256 << 20;
 
 /// What the user asks for: files or dataset programs, flags and commands. Start from [`ProgramSpec::new`] and assign.
 #[derive(Clone, Debug)]
@@ -28,6 +26,8 @@ pub struct ProgramSpec {
     pub directory: Option<PathBuf>,
     /// For compiling each source file.
     pub timeout: Duration,
+    /// That of a compilation database, if only the flags can say which target it is for.
+    pub(crate) unknown_compiler: Option<String>,
 }
 
 /// The plugins that may use a program's build and run commands.
@@ -61,6 +61,7 @@ impl ProgramSpec {
             grantees: None,
             directory: None,
             timeout: DEFAULT_TIMEOUT,
+            unknown_compiler: None,
         }
     }
 
@@ -76,9 +77,14 @@ impl ProgramSpec {
             Some(directory) if directory.is_absolute() => directory.clone(),
             relative => relative.iter().fold(files::current_directory()?, |current, rest| current.join(rest)),
         };
-        let mut frontend = Frontend::new(self, &directory);
+        self.check_target(&directory)?;
+        let mut frontend = Frontend::new(&self.flags, &directory, self.timeout);
         self.inputs.iter().try_for_each(|input| frontend.add(input))?;
-        let Frontend { modules, warnings, dataset_run, .. } = frontend;
+        let Frontend { modules, mut jobs, warnings, dataset_run, .. } = frontend;
+        let origin = match jobs.len() == modules.len() && !jobs.is_empty() {
+            true => Origin::Source(jobs.swap_remove(0)),
+            false => Origin::Ir(Arguments::digest(&self.flags, &directory)),
+        };
 
         let is_typed = self.commands != Commands::default();
         let run = self.commands.run.clone().or(dataset_run.filter(|_| self.inputs.len() == 1));
@@ -91,8 +97,15 @@ impl ProgramSpec {
             flags: self.flags.clone(),
             directory,
             commands,
+            origin,
         };
         Ok(Program { warnings: warnings.into(), inputs: self.inputs[..].into(), ..Program::from_data(data, grantees) })
+    }
+
+    pub(crate) fn check_target(&self, directory: &Path) -> Result<()> {
+        let Some(compiler) = &self.unknown_compiler else { return Ok(()) };
+        database::check_target(Some(compiler), &Arguments::from_text(&self.flags, directory)?)
+            .map_err(|error| error.context(format_args!("cannot load {}", self.inputs.join(" "))))
     }
 }
 
@@ -105,14 +118,16 @@ impl Program {
     /// A program from bitcode or IR text in memory.
     pub fn from_ir(name: &str, ir: impl Into<Vec<u8>>) -> Result<Self> {
         let (flags, directory, commands) = (Vec::new(), files::current_directory()?, Commands::default());
-        let data = ProgramData { name: name.into(), inputs: Vec::new(), flags, directory, commands };
+        let origin = Origin::Ir(Arguments::digest(&flags, &directory));
+        let data = ProgramData { name: name.into(), inputs: Vec::new(), flags, directory, commands, origin };
         Ok(Self::from_data(data, Grantees::Any).with_ir(name, ir))
     }
 
     /// Other IR with this program's flags, commands and grants.
     pub fn with_ir(&self, name: &str, ir: impl Into<Vec<u8>>) -> Self {
         let inputs = vec![Arc::new(Input { name: name.into(), bytes: ir.into() })];
-        Self::from_data(ProgramData { name: name.into(), inputs, ..(*self.data).clone() }, self.grantees.clone())
+        let data = ProgramData { name: name.into(), inputs, origin: self.origin_of_ir(), ..(*self.data).clone() };
+        Self::from_data(data, self.grantees.clone())
     }
 
     /// This program with the others' IR linked in after its own. It keeps its flags and commands.
@@ -120,7 +135,13 @@ impl Program {
         let all = || [self].into_iter().chain(others);
         let name = all().map(Self::name).collect::<Vec<_>>().join(" ");
         let inputs = all().flat_map(|program| program.data.inputs.clone()).collect();
-        Self::from_data(ProgramData { name, inputs, ..(*self.data).clone() }, self.grantees.clone())
+        let is_source = all().all(|program| matches!(program.data.origin, Origin::Source(_)));
+        let origin = if is_source { self.data.origin.clone() } else { self.origin_of_ir() };
+        Self::from_data(ProgramData { name, inputs, origin, ..(*self.data).clone() }, self.grantees.clone())
+    }
+
+    fn origin_of_ir(&self) -> Origin {
+        Origin::Ir(Arguments::digest(&self.data.flags, &self.data.directory))
     }
 
     /// The same IR with other commands, granted to any plugin.
@@ -184,6 +205,27 @@ impl Program {
     #[doc(hidden)]
     pub fn data(&self) -> &Arc<ProgramData> {
         &self.data
+    }
+}
+
+/// A [`Program`] as the first release stored it, with no origin.
+#[doc(hidden)]
+#[derive(Deserialize)]
+pub struct FirstProgram {
+    data: (String, Vec<Arc<Input>>, Vec<String>, PathBuf, Commands),
+    digest: Digest,
+    grantees: Grantees,
+    warnings: Arc<[String]>,
+    inputs: Arc<[String]>,
+}
+
+impl From<FirstProgram> for Program {
+    /// It keeps its digest, which its URI was made of.
+    fn from(FirstProgram { data, digest, grantees, warnings, inputs: names }: FirstProgram) -> Self {
+        let (name, inputs, flags, directory, commands) = data;
+        let origin = Origin::Ir(Arguments::digest(&flags, &directory));
+        let data = ProgramData { name, inputs, flags, directory, commands, origin }.into();
+        Self { data, digest, grantees, warnings, inputs: names }
     }
 }
 

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use irgym_process::{Template, files};
+use irgym_process::files;
 use irgym_protocol::{Commands, Digest, Error, Plugin, Result};
+use irgym_toolchain::Template;
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -193,10 +194,7 @@ impl Project {
 
 impl Source {
     fn read(path: PathBuf) -> Result<Self> {
-        let Ok(text) = String::from_utf8(files::read(&path, MAX_BYTES)?) else {
-            return Err(Error::input(format_args!("{} is not UTF-8 text: save it as UTF-8", path.display())));
-        };
-        Ok(Self { text: text.trim_start_matches('\u{feff}').into(), path })
+        Ok(Self { text: files::read_text(&path, MAX_BYTES)?, path })
     }
 
     fn check_format(&self, document: &DeTable) -> Result<()> {

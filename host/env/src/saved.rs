@@ -121,10 +121,8 @@ impl Env {
 
 impl SavedState {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::read(path, MAX_BYTES)?;
-        let text =
-            std::str::from_utf8(&bytes).map_err(|_| Error::input("it is not a saved state: it is not UTF-8 text"));
-        text.and_then(Self::from_json).map_err(|error| error.context(format_args!("cannot read {}", path.display())))
+        let text = files::read_text(path, MAX_BYTES)?;
+        Self::from_json(&text).map_err(|error| error.context(format_args!("cannot read {}", path.display())))
     }
 
     /// Writes the file whole or not at all.

@@ -74,10 +74,13 @@ fn expand(input: &str, shared: &ProgramSpec) -> Result<(Tasks, Option<u64>)> {
         let tasks = commands.into_iter().map(move |command| {
             let path = command.directory.join(&command.file).to_string_lossy().into_owned();
             let mut task = task(path, command.file);
-            if let Ok(spec) = &mut task.spec {
+            task.spec = task.spec.and_then(|mut spec| {
                 spec.flags.splice(..0, command.flags);
+                spec.unknown_compiler = command.unknown_compiler;
+                spec.check_target(&command.directory)?;
                 spec.directory = Some(command.directory);
-            }
+                Ok(spec)
+            });
             task
         });
         return Ok((Box::new(tasks), Some(size)));

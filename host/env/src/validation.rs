@@ -1,6 +1,7 @@
 //! Checks a state by building it and running it beside the unoptimised program.
 
 use irgym_protocol::{Error, ErrorKind, Format, Outcome, Result, ask};
+use irgym_toolchain::compare::Behaviour;
 
 use crate::{Env, State};
 
@@ -48,21 +49,14 @@ impl State {
         let name = self.program().name().to_owned();
         let no_reference = |error: Error| error.context(format_args!("cannot validate against the unoptimised {name}"));
         let mut start = State::new(self.engine(), self.program());
-        let expected = start.run().map_err(no_reference)?;
+        let expected = Behaviour::from(start.run().map_err(no_reference)?);
         validation.ran = true;
         let Some(actual) = validation.attempt(self.run())? else { return Ok(validation) };
-        if actual != expected && start.run().map_err(no_reference)? != expected {
-            return Err(no_reference(Error::command("two runs of it give different results")));
+        let differences = expected.differences(actual.into());
+        if !differences.is_empty() {
+            start.run().and_then(|again| expected.agreed_with(again.into())).map_err(no_reference)?;
         }
-        if actual.status != expected.status {
-            let (actual, expected) = (actual.status, expected.status);
-            validation
-                .problems
-                .push(format!("it exits with status {actual}, and the unoptimised program with {expected}"));
-        }
-        if actual.stdout != expected.stdout {
-            validation.problems.push("its standard output differs from the unoptimised program's".into());
-        }
+        validation.problems.extend(differences.iter().map(|it| it.against("the unoptimised program")));
         Ok(validation)
     }
 }

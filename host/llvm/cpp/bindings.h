@@ -201,13 +201,17 @@ void irgym_merge(Gathering *gathering, LLVMModuleRef whole, Sink error);
 
 // The texts are spelt as `clang -cc1` spells them, and empty means the default.
 typedef struct Codegen {
-  RawSlice triple, cpu, features, abi, float_abi, relocation_model, code_model, exception_model, debugger_tuning;
+  RawSlice triple, cpu, abi, float_abi, eabi, relocation_model, code_model, exception_model, debugger_tuning,
+      debug_compression, binutils_version, split_dwarf_name, features;
   // One to a line.
   RawSlice include_folders;
-  uint32_t level;
-  bool function_sections, data_sections, unique_section_names, init_array, address_significance, tls_descriptors,
-      emulated_tls, single_threaded, zeros_in_bss, stack_size_section, incremental_linker, call_site_info, fuse_freely,
-      no_infinities, no_nans, no_signed_zeros;
+  uint64_t large_data_threshold;
+  uint32_t level, tls_size, loop_alignment;
+  bool single_threaded, tls_descriptors, emulated_tls, fuse_freely, no_infinities, no_nans, no_signed_zeros,
+      function_sections, data_sections, no_unique_section_names, separate_named_sections, no_init_array,
+      no_zeros_in_bss, address_significance, stack_size_section, stack_usage, incremental_linker, no_executable_stack,
+      relax_all, no_relaxed_relocations, temporary_labels, compact_relocations, strict_dwarf, dwarf64, sframe,
+      force_dwarf_frame, no_dwarf_directory, call_site_info;
 } Codegen;
 
 TargetMachine *irgym_clang_machine(const Codegen *codegen, Sink error);
@@ -263,6 +267,10 @@ typedef struct Lowering {
   RawSink priced, prices;
   // The plan's choices whose anchor the target's pipeline lacks.
   RawSink unplaced;
+  // LLVM's options that the user's flags set, one to a line.
+  RawSlice given_options;
+  // Otherwise any split debug information stays in the object.
+  bool wants_split_dwarf;
 } Lowering;
 
 typedef struct Price {

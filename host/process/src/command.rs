@@ -42,11 +42,15 @@ pub struct Captured {
 
 impl Command {
     /// `role` is the subject of error messages, such as `the build command`. The first word is the program.
-    pub fn new(role: &str, words: &[impl AsRef<str>]) -> Self {
-        let mut inner = std::process::Command::new(words.first().map_or("", AsRef::as_ref));
-        inner.args(words.iter().skip(1).map(AsRef::as_ref));
+    pub fn new(role: &str, words: &[impl AsRef<OsStr>]) -> Self {
+        let mut inner = std::process::Command::new(words.first().map_or("".as_ref(), AsRef::as_ref));
+        inner.args(words.iter().skip(1));
         inner.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        Self { inner, role: role.into(), shown: text::shell_join(words) }
+        Self {
+            inner,
+            role: role.into(),
+            shown: text::shell_join(words.iter().map(|word| word.as_ref().to_string_lossy())),
+        }
     }
 
     /// Has errors quote this text in place of the words.
@@ -133,6 +137,11 @@ impl Command {
 
 impl Captured {
     /// The last MiB or more.
+    pub fn bytes(&self) -> &[u8] {
+        &self.tail
+    }
+
+    /// [`Captured::bytes`], made into text.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.tail).into_owned()
     }

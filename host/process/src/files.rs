@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8};
 use irgym_protocol::{Error, Result};
 
 /// `$IRGYM_HOME`, or else `$XDG_DATA_HOME/irgym`, or else `~/.local/share/irgym`. It may not exist yet.
@@ -26,6 +27,25 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(size as usize);
     File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(|e| unreadable(path, e))?;
     Ok(bytes)
+}
+
+/// Reads a text file that a user gives. It is UTF-8, or what its byte-order mark says: PowerShell writes UTF-16.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    String::from_utf8(read_unmarked(path, limit)?)
+        .map_err(|_| unreadable(path, "it is not UTF-8 text: save it as UTF-8"))
+}
+
+/// As [`read_text`], for a file whose bytes need not be UTF-8 if it has no mark.
+pub fn read_unmarked(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = read(path, limit)?;
+    match Encoding::for_bom(&bytes) {
+        None => Ok(bytes),
+        Some((encoding, mark)) if encoding == UTF_8 => Ok(bytes.split_off(mark)),
+        Some((encoding, mark)) => match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
+            Some(text) => Ok(text.into_owned().into_bytes()),
+            None => Err(unreadable(path, format_args!("it starts as {} text, and is not", encoding.name()))),
+        },
+    }
 }
 
 /// The size of a regular file of at most `limit` bytes.

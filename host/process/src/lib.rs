@@ -8,11 +8,9 @@ pub mod interrupt;
 mod leftovers;
 mod scratch;
 pub mod spin;
-mod template;
 pub mod text;
 pub mod tools;
 
 pub use command::{Captured, Command, Finished};
 pub use leftovers::{abandon, end_session};
 pub use scratch::Scratch;
-pub use template::Template;

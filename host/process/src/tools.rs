@@ -47,11 +47,9 @@ pub fn llvm_tool(name: &str) -> Result<String> {
     Ok(found.ok_or_else(missing)?.to_string_lossy().into_owned())
 }
 
-/// The first file of this name in the folders of `$PATH`.
+/// The first executable of this name in the folders of `$PATH`.
 pub fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    let found = std::env::split_paths(&path).map(|folder| folder.join(&name)).find(|path| path.is_file())?;
-    std::path::absolute(found).ok()
+    std::path::absolute(which::which(name.as_ref()).ok()?).ok()
 }
 
 fn candidates() -> impl Iterator<Item = PathBuf> {

@@ -2,6 +2,7 @@
 
 pub mod ask;
 pub mod choices;
+pub mod codegen;
 pub mod compile;
 mod digest;
 mod error;
@@ -22,6 +23,6 @@ pub use plugin::{
     ElementKind, Limits, MAX_PLUGIN_BYTES, Manifest, Plugin, PluginKind, PluginSource, Setting, Space, TensorKind,
     ValueKind,
 };
-pub use program::{Action, Commands, Input, Level, ProgramData, ProgramInfo};
+pub use program::{Action, Commands, Input, Level, Origin, ProgramData, ProgramInfo};
 pub use state::{Effect, Format, Outcome, Query, StateId, WorkerInfo};
 pub use value::{Elements, Tensor, Value};

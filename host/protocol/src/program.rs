@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Pipeline;
+use crate::{Digest, Pipeline};
 
 /// All that the worker needs to load, lower, build and run a program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,17 @@ pub struct ProgramData {
     /// The user's directory: relative paths in flags and commands start here.
     pub directory: PathBuf,
     pub commands: Commands,
+    pub origin: Origin,
+}
+
+/// Where a program's modules came from, which decides how its flags are read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    /// Clang compiled them all. These words of its `-cc1` job say how it would have gone on with the first.
+    Source(Vec<String>),
+    /// Some were given as IR, and the driver is asked only once they are lowered. The digest is of the flags with the
+    /// files of flags that they name, so that an edit to one makes another program.
+    Ir(Digest),
 }
 
 /// One module, as bitcode or as text.

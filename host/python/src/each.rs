@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use irgym::{Action, Commands, Grantees, ProgramSpec, Task};
 use irgym_datasets::Input;
-use irgym_process::{files, tools};
+use irgym_process::files;
+use irgym_toolchain::travel;
 use pyo3::prelude::*;
 
 use crate::engine::Engine;
@@ -46,6 +47,7 @@ impl Job {
             job.flags.splice(..0, entry.flags);
             job.dataset_run = entry.run;
         }
+        job.flags = travel::self_contained(&job.flags, job.directory.as_ref()).unwrap_or(job.flags);
         Ok(job)
     }
 
@@ -119,11 +121,6 @@ impl Batch {
         let values = row.values.iter().map(|value| value.as_ref().map(|value| to_python(py, value)).transpose());
         Ok((values.collect::<PyResult<_>>()?, row.error.map(|error| error.message)))
     }
-}
-
-#[pyfunction]
-pub fn clang(py: Python<'_>) -> PyResult<String> {
-    wait(py, tools::clang)
 }
 
 /// The file of the plugin that offers a space, unless it is built in.

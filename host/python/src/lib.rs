@@ -13,6 +13,7 @@ mod program;
 mod saved;
 mod scratch;
 mod split;
+mod travel;
 mod tune;
 mod value;
 mod wait;
@@ -28,7 +29,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<dataset::Names>()?;
     module.add_class::<each::Batch>()?;
     module.add_class::<each::Selection>()?;
-    module.add_function(wrap_pyfunction!(each::clang, module)?)?;
+    module.add_function(wrap_pyfunction!(travel::files_read, module)?)?;
+    module.add_function(wrap_pyfunction!(travel::may_read_more, module)?)?;
+    module.add_function(wrap_pyfunction!(travel::paths_in_flags, module)?)?;
     module.add_function(wrap_pyfunction!(each::plugin_file, module)?)?;
     module.add_class::<engine::Engine>()?;
     module.add_class::<engine::Space>()?;

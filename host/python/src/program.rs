@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
-use irgym::{Commands, CompileCommand, Error, ProgramSpec, Project};
+use irgym::{Commands, CompileCommand, Error, FirstProgram, ProgramSpec, Project};
 use pyo3::prelude::*;
 
 use crate::engine::duration;
 use crate::wait::wait;
 
 /// The first byte of a pickled program.
-const FORMAT: u8 = 1;
+const FORMAT: u8 = 2;
 
 #[pyclass(frozen, module = "irgym._native")]
 pub struct Program(pub irgym::Program);
@@ -88,6 +88,9 @@ impl Program {
     fn unpickle(py: Python<'_>, pickled: &[u8]) -> PyResult<Self> {
         let read = || match pickled {
             [FORMAT, rest @ ..] => postcard::from_bytes(rest).map(Self).map_err(Error::input),
+            [1, rest @ ..] => {
+                postcard::from_bytes::<FirstProgram>(rest).map(|it| Self(it.into())).map_err(Error::input)
+            }
             _ => Err(Error::input("a newer irgym pickled it")),
         };
         wait(py, || read().map_err(|error| error.context("cannot unpickle a benchmark")))

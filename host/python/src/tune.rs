@@ -53,7 +53,7 @@ pub fn tune(
 
 /// Returns clang's exit status, or a signal's number below 0.
 #[pyfunction]
-pub fn cc(py: Python<'_>, engine: &Engine, recipe: PathBuf, arguments: Vec<String>) -> PyResult<i32> {
+pub fn cc(py: Python<'_>, engine: &Engine, recipe: PathBuf, arguments: Vec<std::ffi::OsString>) -> PyResult<i32> {
     let status = wait(py, || irgym_tune::cc(&Recipe::read(&recipe)?, &arguments, engine.0.settings()))?;
     Ok(status.code().or(status.signal().map(|signal| -signal)).unwrap_or(1))
 }

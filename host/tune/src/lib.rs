@@ -11,7 +11,6 @@
 //!
 //! Every compile and measurement happens in `irgym-worker`. This crate knows neither LLVM nor the sandbox.
 
-mod arguments;
 mod cc;
 mod evaluate;
 mod options;

@@ -91,7 +91,7 @@ pub struct Options {
     pub engine: EngineFlags,
 
     /// The flags that the build gives clang, such as --target=thumbv7m-none-eabi -DN=4
-    #[arg(last = true, value_name = "CLANG_FLAGS")]
+    #[arg(last = true, value_name = "CLANG_FLAGS", value_parser = flags::clang_flag())]
     pub copt: Vec<String>,
 
     #[arg(skip = Strategy::Guided)]

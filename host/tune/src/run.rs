@@ -98,7 +98,8 @@ fn settle(project: &Project, outcome: &mut Outcome, bests: &mut Bests) -> Result
     if outcome.best == outcome.baseline {
         *bests = none;
     } else if let Some(checker) = project.checker.as_ref().filter(|_| !project.cost.is_noisy) {
-        outcome.run_time = checker.time(&project.objects(&none), &project.objects(bests))?;
+        let timers = checker.timer(&project.objects(&none))?.zip(checker.timer(&project.objects(bests))?);
+        outcome.run_time = timers.map(|(old, new)| Ratio::interleaved(old, new)).transpose()?;
         if let (Some(ratio), Some(most)) = (outcome.run_time, project.options.max_slowdown)
             && ratio.low > 1.0 + most
         {

@@ -1,18 +1,24 @@
 //! What to tune: files and their flags.
 
-use std::path::{Component, Path, PathBuf};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use irgym::CompileCommand;
 use irgym_process::files;
-use irgym_protocol::{Error, Notice, Result};
+use irgym_protocol::compile::Bytes;
+use irgym_protocol::{Error, Level, Notice, Result};
+use irgym_toolchain::database::{self, Entry, normalised};
+use irgym_toolchain::{Arguments, Compile, Driver, Language};
 
-use crate::arguments::{Argument, Arguments};
+/// For a question to clang's driver, which compiles nothing.
+pub(crate) const ASKING_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One file or dataset program, and how the user's build compiles it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Source {
     pub input: String,
-    pub flags: Vec<String>,
+    /// With no input, output or response file among them.
+    pub(crate) flags: Arguments,
     /// Absolute. Relative paths start here.
     pub directory: PathBuf,
 }
@@ -20,11 +26,18 @@ pub struct Source {
 impl Source {
     /// A program in the current directory.
     pub fn new(input: &str, flags: &[String]) -> Result<Self> {
-        Ok(Self::within(&files::current_directory()?, input, flags))
+        let directory = files::current_directory()?;
+        Self::within(&directory, input, &Arguments::from_text(flags, &directory)?, None)
     }
 
-    fn within(directory: &Path, input: &str, flags: &[String]) -> Self {
-        Self { input: input.into(), flags: Arguments::parse(flags, directory).flags(), directory: directory.into() }
+    /// `output` is the object that the build makes of it, if that is known.
+    fn within(directory: &Path, input: &str, flags: &Arguments, output: Option<&str>) -> Result<Self> {
+        let mut source = Self { input: input.into(), flags: flags.flags(), directory: directory.into() };
+        if let Some(name) = source.clang_input() {
+            let output = output.map(irgym_toolchain::words::from_text).or(flags.output().map(Into::into));
+            source.flags = source.compile(&name, ASKING_TIMEOUT).as_if_written_to(output.as_deref())?;
+        }
+        Ok(source)
     }
 
     /// Programs, and the entries of any that is a `compile_commands.json`, to whose flags `flags` are added. Relative
@@ -35,22 +48,20 @@ impl Source {
         flags: &[String],
         notify: &dyn Fn(&Notice),
     ) -> Result<Vec<Self>> {
+        let flags = Arguments::from_text(flags, directory)?;
         let mut sources: Vec<Self> = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for input in inputs {
-            let is_database = input.ends_with(".json");
-            for source in if is_database {
-                Self::listed_in(&directory.join(input), flags)?
-            } else {
-                vec![Self::within(directory, input, flags)]
-            } {
+            let named = match input.ends_with(".json") {
+                true => Self::listed_in(&directory.join(input), &flags)?,
+                false => vec![Self::within(directory, input, &flags, None)?],
+            };
+            for source in named {
                 if seen.insert(source.path().unwrap_or_else(|| source.input.clone().into())) {
                     sources.push(source);
                 } else {
-                    notify(&Notice::Warning(format!(
-                        "{} is listed more than once, and only the first counts",
-                        source.input
-                    )));
+                    let warning = format!("{} is listed more than once, and only the first counts", source.input);
+                    notify(&Notice::Warning(warning));
                 }
             }
         }
@@ -58,34 +69,59 @@ impl Source {
     }
 
     /// Assembly and other languages are left to the build.
-    fn listed_in(database: &Path, extra: &[String]) -> Result<Vec<Self>> {
-        let is_source = |entry: &CompileCommand| Argument(vec![format!("./{}", entry.file)]).source().is_some();
-        let source = |CompileCommand { directory, file, mut flags, .. }| {
-            // The build may be using `irgym cc` already.
-            if let Some(at) = flags.iter().position(|flag| flag == "--recipe") {
-                flags.drain(at..flags.len().min(at + 2));
-            }
-            Self { flags: Arguments::parse(&[&flags, extra].concat(), &directory).flags(), input: file, directory }
+    fn listed_in(database: &Path, extra: &Arguments) -> Result<Vec<Self>> {
+        let source = |entry: Entry| {
+            let cannot = |error: Error| error.context(format_args!("cannot tune {}", entry.file));
+            let flags = Arguments::read(entry.flags.words().chain(extra.words()), &entry.directory).map_err(cannot)?;
+            database::check_target(entry.unknown_compiler.as_deref(), &flags).map_err(cannot)?;
+            Self::within(&entry.directory, &entry.file, &flags, entry.output.as_deref())
         };
-        let sources: Vec<_> = CompileCommand::read_all(database)?.into_iter().filter(is_source).map(source).collect();
+        let entries = Entry::read_all(database)?.into_iter().filter(|entry| entry.language() != Language::Other);
+        let sources = entries.map(source).collect::<Result<Vec<_>>>()?;
         if sources.is_empty() {
             return Err(Error::input(format_args!("{} lists no C or C++ file", database.display())));
         }
         Ok(sources)
     }
 
+    /// The same source, with flags that compile it at a level in place of any `-O` of its own.
+    pub(crate) fn at_level(&self, level: Level, timeout: Duration) -> Result<Self> {
+        let added = match self.clang_input() {
+            Some(name) => self.compile(&name, timeout).level_flags(level).map_err(|error| self.blame(error))?,
+            None => vec![format!("-{level}")],
+        };
+        Ok(Self { flags: self.flags.and(added), ..self.clone() })
+    }
+
+    /// Real clang's object, if this is a file of C or C++.
+    pub(crate) fn clang_object(&self, timeout: Duration) -> Result<Option<Bytes>> {
+        let object = self.clang_input().map(|name| self.compile(&name, timeout).object()).transpose();
+        Ok(object.map_err(|error| self.blame(error))?.map(|object| Bytes::new(object.into())))
+    }
+
+    fn compile<'a>(&'a self, name: &'a OsString, timeout: Duration) -> Compile<'a> {
+        Compile { driver: Driver { directory: &self.directory, timeout }, flags: &self.flags, name, text: None }
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.context(format_args!("cannot compile {}", self.input))
+    }
+
     /// The file, unless this is a dataset program.
     pub(crate) fn path(&self) -> Option<PathBuf> {
-        let path = self.directory.join(self.input.strip_prefix("file://").unwrap_or(&self.input));
+        let path = self.directory.join(self.file_name());
         path.is_file().then(|| normalised(&path))
     }
 
-    /// How to name the file to clang, if it is C or C++.
-    pub(crate) fn clang_input(&self) -> Option<String> {
-        let is_ir = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "ll" || ending == "bc");
-        self.path().filter(|path| !is_ir(path))?;
-        let name = self.input.strip_prefix("file://").unwrap_or(&self.input);
-        Some(if name.starts_with(['-', '@']) { format!("./{name}") } else { name.into() })
+    /// What the build calls the file, if it is C or C++.
+    pub(crate) fn clang_input(&self) -> Option<OsString> {
+        self.path()
+            .filter(|path| Language::of(path, None) != Language::Ir && self.flags.language_of(path).is_source())?;
+        Some(self.file_name().into())
+    }
+
+    fn file_name(&self) -> &str {
+        self.input.strip_prefix("file://").unwrap_or(&self.input)
     }
 
     /// What a recipe calls it: its path from `root`, or its name alone if it lies elsewhere.
@@ -94,17 +130,4 @@ impl Source {
         let inside = path.strip_prefix(root).ok().filter(|_| root.parent().is_some());
         inside.map(Path::as_os_str).or(path.file_name()).unwrap_or_default().to_string_lossy().into()
     }
-}
-
-/// Resolves `.` and `..` by the text alone, so that a link keeps the name that the build knows it by.
-pub(crate) fn normalised(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(result.pop()),
-            Component::CurDir => {}
-            other => result.push(other),
-        }
-    }
-    result
 }

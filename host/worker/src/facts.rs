@@ -151,13 +151,13 @@ impl commands::Host for Facts {
     fn build(&mut self) -> Answer<Resource<commands::Artifact>> {
         self.build_with(
             |Visit { state, reuse_builds, .. }| {
-                if *reuse_builds { state.artifact().cloned() } else { Artifact::build(state).map(Rc::new) }
+                if *reuse_builds { state.artifact().cloned() } else { state.build().map(Rc::new) }
             },
         )
     }
 
     fn build_start(&mut self) -> Answer<Resource<commands::Artifact>> {
-        self.build_with(|visit| Artifact::build(&State::start(visit.state.program.clone())).map(Rc::new))
+        self.build_with(|visit| State::start(visit.state.program.clone()).build().map(Rc::new))
     }
 }
 

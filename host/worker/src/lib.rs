@@ -2,11 +2,11 @@
 
 mod build;
 mod builtins;
-mod command_warnings;
 mod compile;
 mod facts;
 mod link;
 mod lowering;
+mod once;
 mod pipeline;
 mod plugins;
 mod program;

@@ -3,11 +3,12 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use irgym_llvm::{Codegen, Module, Optimiser, recorded_flags, targets};
-use irgym_protocol::{Commands, Digest, ProgramData, Result};
+use irgym_llvm::{Module, Optimiser, targets};
+use irgym_protocol::{Commands, Digest, Origin, ProgramData, Result};
 use lru::LruCache;
 
-use crate::lowering::Lowering;
+use crate::lowering::{Basis, Lowering};
+use crate::once::try_init;
 use crate::{link, watchdog};
 
 /// A program that has been linked and verified.
@@ -24,10 +25,7 @@ pub struct Program {
     pub flags: Vec<String>,
     pub directory: PathBuf,
     pub commands: Commands,
-    /// What clang would choose for the module's target, given no flags.
-    pub default_codegen: Codegen,
-    /// Words for `clang -cc1`. A source has none, as its own flags say it all.
-    pub recorded_flags: Vec<String>,
+    basis: Basis,
     optnone_functions: usize,
     optimiser: OnceCell<Rc<Optimiser>>,
     lowering: OnceCell<Rc<Lowering>>,
@@ -43,14 +41,18 @@ impl Program {
             _ => None,
         };
         let triple = module.triple();
-        let is_ir = data.inputs.iter().any(|input| !is_source(&input.name));
+        let basis = match &data.origin {
+            Origin::Source(job) => Basis::Job(job.clone()),
+            Origin::Ir(_) => {
+                Basis::Ir { defaults: module.default_job(&target_of(&triple)), recorded: module.recorded_job() }
+            }
+        };
         let program = Self {
             digest,
             name: data.name.clone(),
             module_id: data.inputs.first().map_or(&data.name, |input| &input.name).clone(),
             start: given.cloned().unwrap_or_else(|| watchdog::in_llvm("its writer", || module.to_bitcode())).into(),
-            default_codegen: Codegen::for_target(&target_of(&triple), &module),
-            recorded_flags: if is_ir { recorded_flags(&module, &data.flags) } else { Vec::new() },
+            basis,
             triple,
             flags: data.flags.clone(),
             directory: data.directory.clone(),
@@ -82,7 +84,20 @@ impl Program {
     }
 
     pub fn lowering(&self) -> Result<&Lowering> {
-        try_init(&self.lowering, || Lowering::of(self)).map(Rc::as_ref)
+        let make = || {
+            let lowering = Lowering::of(&self.basis, &self.target(), &self.flags, &self.directory)?;
+            if let Some(triple) = lowering.codegen().map(|codegen| &codegen.triple)
+                && !self.triple.is_empty()
+                && !targets::same(triple, &self.triple)
+            {
+                link::warn(format_args!(
+                    "{} is IR for {}, and the flags lower it for {triple}",
+                    self.name, self.triple
+                ));
+            }
+            Ok(lowering)
+        };
+        try_init(&self.lowering, make).map(Rc::as_ref)
     }
 
     pub fn warn_of_optnone(&self) {
@@ -96,18 +111,6 @@ impl Program {
     }
 }
 
-fn is_source(name: &str) -> bool {
-    [".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".i", ".ii"].iter().any(|ending| name.ends_with(ending))
-}
-
 fn target_of(triple: &str) -> String {
     if triple.is_empty() { targets::host_triple() } else { triple.into() }
-}
-
-/// `OnceCell::get_or_try_init`, which is not stable yet.
-pub fn try_init<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
-    }
 }

@@ -2,12 +2,13 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use irgym_llvm::symbols::SymbolTable;
-use irgym_llvm::{Module, Passes, Residue};
+use irgym_llvm::{Module, Passes, Residue, tables};
 use irgym_protocol::choices::Plan;
 use irgym_protocol::{Action, Digest, Effect, Format, ProgramData, Result};
 
-use crate::build::Artifact;
-use crate::program::{Program, try_init};
+use crate::build::{Artifact, Buildable};
+use crate::once::try_init;
+use crate::program::Program;
 use crate::{link, watchdog};
 
 /// A program after some actions. It has a module, its bitcode, or both: either is made from the other on demand.
@@ -132,7 +133,12 @@ impl State {
 
     /// The result of the build command, which runs once for as long as the module stays the same.
     pub fn artifact(&self) -> Result<&Rc<Artifact>> {
-        try_init(&self.derived.artifact, || Artifact::build(self).map(Rc::new))
+        try_init(&self.derived.artifact, || self.build().map(Rc::new))
+    }
+
+    /// Runs the build command afresh.
+    pub fn build(&self) -> Result<Artifact> {
+        Artifact::build(&self.program, self)
     }
 
     pub fn export(&self, format: Format) -> Result<Vec<u8>> {
@@ -145,5 +151,19 @@ impl State {
             Format::Text => verified().map(|module| watchdog::in_llvm("its printer", || module.to_text())),
             Format::Object => self.object().cloned(),
         }
+    }
+}
+
+impl Buildable for State {
+    fn as_bitcode(&self) -> Result<&[u8]> {
+        Ok(self.bitcode()?)
+    }
+
+    fn as_object(&self) -> Result<&[u8]> {
+        Ok(self.object()?)
+    }
+
+    fn function_names(&self) -> Result<Vec<String>> {
+        self.module().map(tables::function_names)
     }
 }

@@ -11,7 +11,7 @@ from irgym import _native
 from irgym._benchmark import PathLike
 from irgym._session import Session, Settings
 from irgym.errors import UsageError
-from irgym.ray._parcels import HEADER_FLAG, Files, Job, Parcel, read_trees
+from irgym.ray._parcels import Files, Job, Parcel, read_trees
 
 
 @dataclass(frozen=True)
@@ -107,9 +107,8 @@ class Mirror:
                 file.write(contents)
 
     def _local_flags(self, flags: list[str]) -> list[str]:
-        local = []
-        for previous, flag in zip(["", *flags], flags, strict=False):
-            option = match.group() if (match := HEADER_FLAG.match(flag)) else ""
-            is_path = (option or HEADER_FLAG.fullmatch(previous)) and flag.startswith("/", len(option))
-            local.append(option + self._local(flag[len(option) :]) if is_path else flag)
+        local = list(flags)
+        for index, path in _native.paths_in_flags(flags):
+            if path.startswith("/"):
+                local[index] = flags[index].removesuffix(path) + self._local(path)
         return local

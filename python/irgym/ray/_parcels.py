@@ -2,8 +2,6 @@
 
 import functools
 import os
-import re
-import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ from typing import TypeAlias
 from irgym import _native
 from irgym._benchmark import PathLike
 from irgym._datasets import Dataset
-from irgym.errors import InputError, UsageError
+from irgym.errors import Error, InputError, UsageError
 
 Programs: TypeAlias = Dataset | PathLike | Iterable[Dataset | PathLike]
 """Datasets, folders, `compile_commands.json` files and single programs."""
@@ -22,12 +20,6 @@ Files: TypeAlias = dict[str, bytes]
 """Contents by absolute path."""
 
 MAX_FILE_BYTES = 256 << 20
-SCAN_SECONDS = 60
-
-HEADER_FLAG = re.compile(r"-I|-isystem|-iquote|-idirafter|-include(?!-)|-imacros|@")
-"""The flags that name headers or their folders, by a value that is joined or is the next word."""
-
-_OWN_HEADER = re.compile(rb"#\s*(?:include|include_next|import|embed)\b\s*[^<\s]")
 
 
 @dataclass(frozen=True)
@@ -107,25 +99,15 @@ def _start_packing(job: Job, read: Callable[[str], bytes], pool: ThreadPoolExecu
         files = {job.path: read(job.path)} if job.path else {}
     except InputError:
         return lambda: Parcel(job, None)
-    has_header_flags = any(map(HEADER_FLAG.match, job.flags))
-    if not job.path or not job.is_source or not (has_header_flags or any(map(_OWN_HEADER.search, files.values()))):
+    path = job.path
+    if not path or not _native.may_read_more(job.flags, path, files[path]):
         return lambda: Parcel(job, files)
 
     def with_headers() -> Parcel:
         try:
-            return Parcel(job, files | {path: read(path) for path in _headers(job)})
-        except (InputError, subprocess.SubprocessError):
+            headers = map(os.fspath, _native.files_read(job.flags, path, job.directory))
+            return Parcel(job, files | {header: read(header) for header in headers})
+        except Error:
             return Parcel(job, None)
 
     return pool.submit(with_headers).result
-
-
-def _headers(job: Job) -> list[str]:
-    """What clang reads to compile a source file."""
-    command = [_native.clang(), "-Oz", *job.flags, "-w", "-M", "-MT", "all", "-MF", "-", str(job.path)]
-    done = subprocess.run(
-        command, cwd=job.directory, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=SCAN_SECONDS
-    )
-    words = re.findall(r"(?:\\[ #]|\S)+", os.fsdecode(done.stdout).replace("\\\n", " "))
-    names = [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words[1:]]
-    return [os.path.join(job.directory, name) for name in names + [flag[1:] for flag in job.flags if flag[:1] == "@"]]

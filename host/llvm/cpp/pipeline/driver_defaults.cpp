@@ -114,5 +114,6 @@ extern "C" void irgym_driver_defaults(Slice name, LLVMModuleRef module, Sink wor
   flagIf(triple.isWindowsMSVCEnvironment(), "-mincremental-linker-compatible");
   flagIf(!triple.isOSWindows(), triple.isOSDarwin() ? "-debugger-tuning=lldb" : "-debugger-tuning=gdb");
   flagIf(!unwrap(module)->debug_compile_units().empty(), "-debug-info-kind=constructor");
+  word("-Oz");
   word("-vectorize-slp");
 }

@@ -182,7 +182,7 @@ Outcome generate(Module &module, TargetMachine &target, const Plan &plan, const 
   pipeline.add(new TargetLibraryInfoWrapperPass(triple));
   pipeline.add(new RuntimeLibraryInfoWrapper(triple, asked.ExceptionModel, asked.FloatABIType, asked.EABIVersion,
                                              asked.MCOptions.ABIName, asked.VecLib));
-  raw_pwrite_stream *splitDwarf = asked.MCOptions.SplitDwarfFile.empty() ? nullptr : &dwarfStream;
+  raw_pwrite_stream *splitDwarf = job.wants_split_dwarf ? &dwarfStream : nullptr;
   if (!target.getTarget().hasMCAsmBackend() ||
       target.addPassesToEmitFile(pipeline, objectStream, splitDwarf, CodeGenFileType::ObjectFile)) {
     error("LLVM cannot write objects for " + triple.str());
@@ -217,6 +217,10 @@ extern "C" Outcome irgym_lower(TargetMachine *machine, LLVMModuleRef reference, 
   forbidOutlining(module, job->special.text());
   editIr(IrEdit::BeforeLowering, module, plan);
 
+  OptionSwitch given(plan, "");
+  SmallVector<StringRef> assignments;
+  job->given_options.text().split(assignments, '\n', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  given.hold(assignments);
   const StackUsage usage(machine->Options.StackUsageOutput);
   if (const Outcome outcome = generate(module, *machine, plan, *job, error); outcome != OUTCOME_DONE)
     return outcome;

@@ -23,9 +23,9 @@ public:
   void enter(const llvm::Function *function) { hold(plan.texts(function, kind)); }
   // Only the options that no function goes without.
   void enterShared() { hold(plan.textsEverywhere(kind)); }
+  void hold(llvm::SmallVector<llvm::StringRef> wanted);
 
 private:
-  void hold(llvm::SmallVector<llvm::StringRef> wanted);
   bool set(llvm::StringRef assignment);
   void restore();
 

@@ -56,7 +56,11 @@ impl Machine {
         let special: String = special.flat_map(|name| [name, "\0"]).collect();
         let [mut object, mut stack_usage, mut split_dwarf] = [const { Vec::<u8>::new() }; 3];
         let (mut priced, mut prices, mut unplaced) = (Vec::<String>::new(), Vec::<Price>::new(), Vec::<String>::new());
+        let options = self.codegen().map(|codegen| codegen.llvm_options.join("\n")).unwrap_or_default();
+        let split = self.codegen().and_then(|codegen| codegen.split_dwarf.as_ref());
         let raw = ffi::Lowering {
+            given_options: Slice::from(&options).raw(),
+            wants_split_dwarf: split.is_some_and(|split| split.is_own_file),
             plan: Slice::from(&plan).raw(),
             special: Slice::from(&special).raw(),
             is_tuned: tuned.is_some(),

@@ -1,11 +1,12 @@
 use std::ptr::NonNull;
 use std::rc::Rc;
 
+use irgym_protocol::codegen::Codegen;
 use irgym_protocol::{Error, Level, Result};
 
 use super::target_options;
 use crate::ffi;
-use crate::{Codegen, Module, targets};
+use crate::{Module, targets};
 
 /// An `llvm::TargetMachine`.
 pub struct Machine {
@@ -44,6 +45,13 @@ impl Machine {
             Origin::Opt(triple) => unsafe { ffi::irgym_opt_machine(triple.into(), (&mut error).into()) },
         };
         NonNull::new(raw).map(|raw| Self { raw, origin }).ok_or_else(|| Error::input(error))
+    }
+
+    pub(super) fn codegen(&self) -> Option<&Codegen> {
+        match &self.origin {
+            Origin::Clang(codegen, _) => Some(codegen),
+            Origin::Opt(_) => None,
+        }
     }
 
     pub(super) fn level(&self) -> Level {

@@ -1,10 +1,9 @@
 //! From IR to an object: machines, optimising and lowering.
 
-pub mod codegen;
 pub mod lower;
 pub mod machine;
 pub mod optimiser;
 pub mod plan;
-pub mod recorded;
+mod recorded;
 mod target_options;
 mod whole;

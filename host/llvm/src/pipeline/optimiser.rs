@@ -1,9 +1,10 @@
 use irgym_protocol::choices::Plan;
+use irgym_protocol::codegen::Codegen;
 use irgym_protocol::{Error, ErrorKind, Level, Pipeline, Result};
 
 use super::plan;
 use crate::ffi::{self, Tuning, checked, collect};
-use crate::{Codegen, Machine, Module};
+use crate::{Machine, Module};
 
 /// What an optimiser can run.
 #[derive(Clone, Copy)]
@@ -30,12 +31,12 @@ impl Optimiser {
 
     /// Acts as clang does with these flags at this level.
     pub fn like_clang(codegen: &Codegen, level: Level) -> Result<Self> {
-        let vectorize = |flag, default| if codegen.is_for(level) { codegen.has(flag) } else { default };
+        let vectorize = |given, default| if codegen.level == Some(level) { given } else { default };
         let tuning = Tuning {
-            unroll_loops: !codegen.has("-fno-unroll-loops"),
-            vectorize_loops: vectorize("-vectorize-loops", level == Level::O3),
-            vectorize_slp: vectorize("-vectorize-slp", level != Level::O0),
-            track_assignments: level != Level::O0 && codegen.value("-debugger-tuning=") != "lldb",
+            unroll_loops: !codegen.no_unrolling,
+            vectorize_loops: vectorize(codegen.vectorize_loops, level == Level::O3),
+            vectorize_slp: vectorize(codegen.vectorize_slp, level != Level::O0),
+            track_assignments: level != Level::O0 && codegen.debugger_tuning != "lldb",
         };
         Ok(Self::new(Some(Machine::like_clang(codegen, level)?), Some(&tuning)))
     }

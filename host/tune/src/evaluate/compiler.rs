@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use irgym::{MAX_INPUT_BYTES, Pool, Program, ProgramSpec, State};
-use irgym_process::{Command, Scratch, tools};
+use irgym::{Pool, Program, ProgramSpec, State};
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::choices::{Choice, Choices};
 use irgym_protocol::compile::{Bytes, Compiled, Lowered, Outline, Scrutiny, Setup};
-use irgym_protocol::{Level, Query, Result, StateId, Value};
+use irgym_protocol::{Query, Result, StateId, Value};
+use irgym_toolchain::{Arguments, Driver};
 
-use crate::source::Source;
+use crate::source::{ASKING_TIMEOUT, Source};
 
 #[derive(Clone)]
 pub(crate) struct Compiler {
@@ -21,40 +21,15 @@ pub(crate) struct Compiler {
 }
 
 /// Runs clang's front end on the sources of one object. They are linked, and lowered with the first one's flags.
-pub(crate) fn front_end(sources: &[Source], level: Level, timeout: Duration) -> Result<Program> {
+pub(crate) fn front_end(sources: &[Source], timeout: Duration) -> Result<Program> {
     let load = |source: &Source| {
         let mut spec = ProgramSpec::new([&source.input]);
-        spec.flags = source.flags.iter().cloned().chain([format!("-{level}")]).collect();
+        spec.flags = source.flags.to_text();
         (spec.directory, spec.timeout) = (Some(source.directory.clone()), timeout);
         spec.load()
     };
     let programs = sources.iter().map(load).collect::<Result<Vec<_>>>()?;
     Ok(programs[0].linked_with(&programs[1..]).with_commands(Default::default()))
-}
-
-/// Real clang, with the user's flags and the level after them.
-pub(crate) fn clang_object(source: &Source, input: &str, level: Level, timeout: Duration) -> Result<Bytes> {
-    let scratch = Scratch::new()?;
-    let flags: Vec<_> = source.flags.iter().map(String::as_str).collect();
-    let (level, output) = (format!("-{level}"), scratch.word("baseline.o"));
-    clang(
-        &[&flags[..], &[&level, "-fno-lto", "-c", input, "-o", &output]].concat(),
-        &source.directory,
-        &scratch,
-        timeout,
-    )?;
-    Ok(Arc::new(scratch.read("baseline.o", 4 * MAX_INPUT_BYTES)?.into()))
-}
-
-pub(crate) fn clang(
-    arguments: &[&str],
-    directory: &std::path::Path,
-    scratch: &Scratch,
-    timeout: Duration,
-) -> Result<()> {
-    let clang = tools::clang()?;
-    let words = [&[&*clang], arguments, &["-w", "-Qunused-arguments", "-fno-crash-diagnostics"]].concat();
-    Command::new("clang", &words).directory(directory).temporaries_in(scratch).run(timeout).map(drop)
 }
 
 /// The user's pipeline, with its bare `instcombine` made safe.
@@ -65,7 +40,16 @@ pub(crate) fn safe_passes(passes: &str) -> String {
 impl Compiler {
     pub fn new(pool: &Arc<Pool>, program: Program, setup: Setup) -> Result<Self> {
         let level = setup.level;
-        let outline = pool.with(|engine| State::new(engine, &program).request(|state| ask::Survey { state, level }))?;
+        let mut outline =
+            pool.with(|engine| State::new(engine, &program).request(|state| ask::Survey { state, level }))?;
+        if let Err(reason) = &mut outline.pipeline {
+            let data = program.data();
+            let target = Arguments::divide([format!("--target={}", outline.triple)]);
+            let flags = target.and(Arguments::from_text(&data.flags, &data.directory)?.words());
+            if let Some(flag) = (Driver { directory: &data.directory, timeout: ASKING_TIMEOUT }).obstacle(&flags)? {
+                *reason = format!("{flag} needs clang's own back end");
+            }
+        }
         Ok(Self { pool: pool.clone(), program, outline: *outline, setup })
     }
 
@@ -82,11 +66,6 @@ impl Compiler {
     pub fn applies_everywhere(&self, choice: &Choice) -> bool {
         let findings = &self.outline.findings;
         findings.file.is_empty() && findings.functions.iter().all(|(_, found)| choice.handles(found))
-    }
-
-    /// What clang must be told so as to lower IR for the ISA and ABI that it records.
-    pub fn recorded_flags(&self) -> Vec<&str> {
-        self.outline.recorded_flags.iter().flat_map(|word| ["-Xclang", word]).collect()
     }
 
     pub fn hides_symbols(&self) -> bool {

@@ -1,6 +1,5 @@
 //! From sources to measured objects: each file's baseline, and any candidate beside it.
 
-pub mod check;
 pub mod compiler;
 pub mod cost;
 pub mod evaluator;

@@ -9,13 +9,14 @@ use irgym_process::{Scratch, files, text};
 use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::Bytes;
 use irgym_protocol::{Error, Notice, Result};
+use irgym_toolchain::check::{Checker, Commands};
+use irgym_toolchain::{Language, build};
 
-use super::check::{Checker, Commands};
 use super::compiler::Compiler;
 use super::cost::Cost;
 use super::evaluator::Trial;
 use super::unit::{Compiled, Loaded, Unit, among, write_all};
-use super::whole;
+use super::whole::{self, Link};
 use crate::options::Options;
 use crate::source::Source;
 
@@ -64,7 +65,7 @@ impl<'a> Project<'a> {
 
         let given = options.commands();
         let run = given.run.as_ref();
-        let build = given.build.clone().or_else(|| run.map(|_| default_link(sources, &compilers)));
+        let build = given.build.clone().or_else(|| run.map(|_| plain_build(sources, &compilers)));
         let directory = options.engine.project.as_ref().map_or(&*root, irgym::Project::folder);
         let commands = build
             .as_ref()
@@ -72,7 +73,8 @@ impl<'a> Project<'a> {
             .transpose()?;
         let build = build.and_then(|build| text::shell_split(&build)).unwrap_or_default();
         if let Some(commands) = &commands {
-            whole::fit_to_link(&mut compilers[0], &build, &|object| commands.image(object))?;
+            let run = |object: &Bytes| commands.build(std::slice::from_ref(object))?.output();
+            whole::fit_to_link(&mut compilers[0], Link { wrapped: commands.wrapped()?, run: &run })?;
         }
 
         let pairs: Vec<_> = loaded.iter().zip(compilers).collect();
@@ -139,11 +141,8 @@ impl<'a> Project<'a> {
 }
 
 /// The build of a program that has only a run command.
-fn default_link(sources: &[Source], compilers: &[Compiler]) -> String {
-    let mut functions = compilers.iter().flat_map(|compiler| &compiler.outline.functions);
-    let is_cpp = |source: &Source| [".cc", ".cpp", ".cxx", ".C"].iter().any(|ending| source.input.ends_with(ending));
-    let is_cpp = sources.iter().any(is_cpp) || functions.any(|function| function.name.starts_with("_Z"));
-    let (driver, target) = (if is_cpp { "$CXX" } else { "$CC" }, &compilers[0].outline.triple);
-    let flags = text::shell_join(&sources[0].flags);
-    format!("{driver} --target={target} -Qunused-arguments $OBJ {flags} -lm -o $OUT")
+fn plain_build(sources: &[Source], compilers: &[Compiler]) -> String {
+    let names = compilers.iter().flat_map(|compiler| &compiler.outline.functions).map(|function| &*function.name);
+    let has_cxx = sources.iter().any(|source| source.flags.language_of(&source.input) == Language::Cxx);
+    build::default_link(&compilers[0].outline.triple, &sources[0].flags, has_cxx || build::are_cxx(names))
 }

@@ -11,7 +11,7 @@ use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::{Bytes, Setup, Visibility};
 use irgym_protocol::{Commands, Error, Result};
 
-use super::compiler::{Compiler, clang_object, front_end};
+use super::compiler::{Compiler, front_end};
 use super::cost::{Cost, Measured};
 use crate::options::Options;
 use crate::recipe::SourceRecord;
@@ -44,10 +44,10 @@ pub(crate) struct Unit {
 impl Loaded {
     pub fn new(sources: &[Source], cost: &Cost, options: &Options) -> Result<Self> {
         let (started, timeout) = (Instant::now(), options.settings().timeout);
-        let program = front_end(sources, cost.level, timeout)?;
-        let input = sources[0].clang_input().filter(|_| !options.whole_program);
-        let object = input.map(|input| clang_object(&sources[0], &input, cost.level, timeout)).transpose()?;
-        Ok(Self { sources: sources.into(), program, object, elapsed: started.elapsed() })
+        let sources = sources.iter().map(|source| source.at_level(cost.level, timeout)).collect::<Result<Vec<_>>>()?;
+        let program = front_end(&sources, timeout)?;
+        let object = if options.whole_program { None } else { sources[0].clang_object(timeout)? };
+        Ok(Self { sources, program, object, elapsed: started.elapsed() })
     }
 
     pub fn compiler(&self, pool: &Arc<Pool>, cost: &Cost, options: &Options) -> Result<Compiler> {

@@ -8,32 +8,27 @@ use super::compiler::Compiler;
 /// No link refers to this stand-in. `pipeline/whole.h` has the same name.
 const UNUSED: &str = "__irgym_unused_symbol";
 
-/// Runs the user's link on an object, and returns the image.
-pub(crate) type Link<'a> = &'a dyn Fn(&Bytes) -> Result<Vec<u8>>;
-
-/// The symbols that a link command has `--wrap` for.
-fn wrapped_by(words: &[String]) -> Vec<String> {
-    let parts: Vec<_> = words.iter().flat_map(|word| word.split([',', ' '])).filter(|it| *it != "-Xlinker").collect();
-    let value = |(index, part): (usize, &&str)| match part.strip_prefix("--wrap").or(part.strip_prefix("-wrap"))? {
-        "" => parts.get(index + 1).map(|name| name.to_string()),
-        joined => joined.strip_prefix('=').map(String::from),
-    };
-    parts.iter().enumerate().filter_map(value).collect()
+/// The user's link.
+pub(crate) struct Link<'a> {
+    /// The symbols that it has `--wrap` for.
+    pub wrapped: Vec<String>,
+    /// Links an object, and returns the image.
+    pub run: &'a dyn Fn(&Bytes) -> Result<Vec<u8>>,
 }
 
 /// Has a whole program heed the link's `--wrap`s, and export whatever else the link refers to.
 ///
 /// No linker says what that is in a way that all share, and a weak default would hide a missing symbol. So each symbol
 /// that would be hidden gets an empty stand-in, and is exported if the image changes when its stand-in is made local.
-pub(crate) fn fit_to_link(compiler: &mut Compiler, words: &[String], link: Link) -> Result<()> {
+pub(crate) fn fit_to_link(compiler: &mut Compiler, link: Link) -> Result<()> {
     if let Some(Visibility { wrapped, .. }) = &mut compiler.setup.whole {
-        wrapped.extend(wrapped_by(words));
+        wrapped.extend_from_slice(&link.wrapped);
         wrapped.sort();
         wrapped.dedup();
     }
     // What is newly kept may draw in a library's member, which refers to more.
     while let Some(visibility) = compiler.setup.whole.as_ref().filter(|whole| !whole.exports.is_empty()) {
-        let exports = match referred_to(compiler, visibility, link)? {
+        let exports = match referred_to(compiler, visibility, &link)? {
             Some(more) if more.is_empty() => break,
             Some(more) => [visibility.exports.clone(), more].concat(),
             None => Vec::new(),
@@ -44,7 +39,7 @@ pub(crate) fn fit_to_link(compiler: &mut Compiler, words: &[String], link: Link)
 }
 
 /// `None` if the link may use any symbol, as that of a shared library does.
-fn referred_to(compiler: &Compiler, whole: &Visibility, link: Link) -> Result<Option<Vec<String>>> {
+fn referred_to(compiler: &Compiler, whole: &Visibility, link: &Link) -> Result<Option<Vec<String>>> {
     let object = compiler.request(|state| ask::StandIns { state, setup: compiler.setup.clone() })?;
     let is_kept = |name: &String| whole.exports.contains(name) || compiler.outline.needs.contains(name);
     let mut names = compiler.defined_in(&object)?;
@@ -55,7 +50,7 @@ fn referred_to(compiler: &Compiler, whole: &Visibility, link: Link) -> Result<Op
     let image = |hidden: &[String]| -> Result<Option<Digest>> {
         let request = ask::Localise { object: object.clone(), names: hidden.into() };
         let object = compiler.pool.with(|engine| engine.call(request))?;
-        let image = match link(&object) {
+        let image = match (link.run)(&object) {
             Err(error) if error.kind == ErrorKind::Command => return Ok(None),
             linked => Bytes::new(linked?.into()),
         };
@@ -74,15 +69,4 @@ fn referred_to(compiler: &Compiler, whole: &Visibility, link: Link) -> Result<Op
         }
     }
     Ok(Some(referred))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_spelling_of_wrap_is_found() {
-        let words = "cc -Wl,--wrap=a,--wrap,b -Xlinker --wrap -Xlinker c -Wl,-wrap=d --wrap=e --wrapper=f";
-        assert_eq!(wrapped_by(&words.split(' ').map(String::from).collect::<Vec<_>>()), ["a", "b", "c", "d", "e"]);
-    }
 }

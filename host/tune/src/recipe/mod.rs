@@ -68,8 +68,7 @@ impl Recipe {
     pub const VERSION: u32 = 1;
 
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::read(path, MAX_RECIPE_BYTES)?;
-        Self::parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
+        Self::parse(files::read_text(path, MAX_RECIPE_BYTES)?.as_bytes())
             .map_err(|error| error.context(format_args!("cannot use the recipe {}", path.display())))
     }
 

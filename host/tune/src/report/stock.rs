@@ -1,7 +1,12 @@
 //! A recipe as commands for stock `clang` and `opt`, where it can be said so.
 
-use irgym_process::text::shell_join;
+use std::ffi::OsStr;
+use std::path::Path;
+
+use irgym_process::files;
 use irgym_protocol::choices::{Choice, Choices};
+use irgym_toolchain::Argument;
+use irgym_toolchain::words::shell_line;
 
 use crate::evaluate::unit::Unit;
 
@@ -11,10 +16,14 @@ pub(crate) fn commands(unit: &Unit, choices: &Choices) -> Option<Vec<String>> {
     if !choices.functions.is_empty() || !choices.module.iter().all(can_say) {
         return None;
     }
-    let (input, object) = (source.clang_input()?, &*unit.object_name);
+    // The commands start where `tune` did, and clang runs where the build has it run.
+    let here = files::current_directory().ok()?;
+    let folder = if source.directory == here { Path::new("") } else { &here };
+    let word = |name: &OsStr| Argument::file(name).words()[0].to_string_lossy().into_owned();
+    let (input, object) = (word(&source.clang_input()?), &*word(folder.join(&unit.object_name).as_ref()));
     let clang = |arguments: &[&str]| {
-        let flags = unit.compiler.program.flags().iter().map(String::as_str);
-        shell_join(["clang-22"].into_iter().chain(flags).chain(arguments.iter().copied()))
+        let line = format!("clang-22 {}", shell_line(source.flags.and(arguments).words()));
+        if source.directory == here { line } else { format!("(cd {} && {line})", shell_line([&source.directory])) }
     };
     let back_end: Vec<_> = choices.texts("llc").flat_map(|option| ["-mllvm", option]).collect();
     if choices.is_empty() {
@@ -24,7 +33,7 @@ pub(crate) fn commands(unit: &Unit, choices: &Choices) -> Option<Vec<String>> {
     let module = format!("{}.bc", object.trim_end_matches(".o"));
     let opt = |kind, passes: &str| {
         let passes = format!("-passes={passes}");
-        shell_join(["opt-22"].into_iter().chain(choices.texts(kind)).chain([&*passes, &module, "-o", &module]))
+        shell_line(["opt-22"].into_iter().chain(choices.texts(kind)).chain([&*passes, &module, "-o", &module]))
     };
     let slot = |kind: &str| choices.texts(kind).collect::<Vec<_>>().join(",");
     let clangs = unit.compiler.outline.pipeline.as_ref().ok()?.parse().ok()?;

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use fastrand::Rng;
 use irgym_protocol::choices::{Choice, Choices, Stage};
 use irgym_protocol::{Error, Result};
+use irgym_toolchain::check::Verdict;
 
 use super::credit::{Earning, Part};
 use super::moves::{Move, Scored, applied, score, take_disjoint};
 use super::offer::Offer;
 use super::propose::{Proposer, pick};
-use crate::evaluate::check::Verdict;
 use crate::evaluate::compiler::safe_passes;
 use crate::evaluate::cost::Measured;
 use crate::evaluate::evaluator::{Evaluator, Trial};

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use irgym::Pool;
 use irgym_protocol::compile::Bytes;
 use irgym_protocol::{ErrorKind, Notice, Result};
+use irgym_toolchain::check::{Checker, Verdict};
 
 use super::credit::Progress;
 use super::file::{Judge, Search};
-use crate::evaluate::check::{Checker, Verdict};
 use crate::evaluate::evaluator::Trial;
 use crate::evaluate::noise::FEWEST_PAIRS;
 use crate::options::{Budget, Options};

@@ -13,7 +13,7 @@ use crate::watchdog;
 pub fn outline(program: &Program, level: Level) -> Result<Outline> {
     let lowering = program.lowering()?;
     let (triple, pipeline) = match lowering.codegen() {
-        Some(codegen) => (codegen.triple().into(), Ok(lowering.pipeline(level)?)),
+        Some(codegen) => (codegen.triple.clone(), Ok(lowering.pipeline(level)?)),
         None => (program.target(), Err(needs_clang().message)),
     };
     program.warn_of_optnone();
@@ -109,9 +109,7 @@ pub fn lower(
 }
 
 fn needs_clang() -> Error {
-    Error::input(
-        "one of its flags needs clang's own back end, as -mllvm, -fsanitize, -fstack-usage and -gsplit-dwarf do",
-    )
+    Error::input("one of its flags needs clang's own back end")
 }
 
 fn optimiser(program: &Program, level: Level) -> Result<&Optimiser> {

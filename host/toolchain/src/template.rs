@@ -1,6 +1,10 @@
+use std::fmt;
+
+use irgym_process::{Command, text};
 use irgym_protocol::{Error, Result};
 
-use crate::Command;
+use crate::Argument;
+use crate::words::from_text;
 
 /// A user's command, split into words as a shell would, with `$NAME` or `${NAME}` still in them.
 #[derive(Clone, Debug)]
@@ -14,7 +18,7 @@ impl Template {
     /// `role` is the subject of error messages, such as `the build command`.
     pub fn parse(role: &str, text: &str) -> Result<Self> {
         let invalid = |why: &str| Error::usage(format_args!("{role} {why}: {text}"));
-        let words = shell_words::split(text).map_err(|_| invalid("has a quote that is never closed"))?;
+        let words = text::shell_split(text).ok_or_else(|| invalid("has a quote that is never closed"))?;
         if words.is_empty() {
             return Err(Error::usage(format_args!("{role} is empty")));
         }
@@ -26,7 +30,7 @@ impl Template {
 
     /// The words, with the script of `sh -c` split into words too.
     pub fn all_words(&self) -> Vec<String> {
-        let script = |index: usize| self.is_shell_script(index).then(|| shell_words::split(&self.words[index]).ok())?;
+        let script = |index: usize| self.is_shell_script(index).then(|| text::shell_split(&self.words[index]))?;
         (0..self.words.len())
             .flat_map(|index| script(index).unwrap_or_else(|| vec![self.words[index].clone()]))
             .collect()
@@ -42,16 +46,27 @@ impl Template {
         if self.mentions("OUT") {
             return self;
         }
-        let mut has_output = false;
-        for index in 1..self.words.len() {
-            let word = &self.words[index];
-            if self.words[index - 1] == "-o" {
-                self.words[index] = "$OUT".into();
-            } else if word.starts_with("--output=") || is_joined_output(word) {
-                self.words[index] = if word.starts_with("--") { "--output=$OUT" } else { "-o$OUT" }.into();
-            } else {
-                continue;
+        let (mut given, mut has_output) = (self.words.split_off(1).into_iter().map(Into::into), false);
+        while let Some(argument) = Argument::take(&mut given) {
+            let mut words: Vec<String> = argument.words().iter().map(|word| word.to_string_lossy().into()).collect();
+            let is_cut_short = !argument.is_complete();
+            match (&mut words[..], argument.output().map(|output| output.to_string_lossy())) {
+                ([_, output], Some(_)) => *output = "$OUT".into(),
+                // The program need not be clang, and another's `-opt-level` is no output.
+                ([joined], Some(output)) if joined.starts_with("--") || looks_like_file(&output) => {
+                    joined.replace_range(joined.len() - output.len().., "$OUT");
+                }
+                // So too, its `-b` or `-e` may take no word, and be followed by the output.
+                ([_, last], None) if *last == "-o" && !argument.is("-X* -mllvm") && given.next().is_some() => {
+                    words.push("$OUT".into());
+                }
+                ([only], None) if is_cut_short && *only == "-o" => words.push("$OUT".into()),
+                _ => {
+                    self.words.extend(words);
+                    continue;
+                }
             }
+            self.words.extend(words);
             has_output = true;
         }
         if !has_output {
@@ -69,7 +84,7 @@ impl Template {
         let mut words = Vec::new();
         for (index, word) in self.words.iter().enumerate() {
             if self.is_shell_script(index) {
-                let plain = |values: &&Vec<String>| values.iter().all(|value| shell_words::quote(value) == **value);
+                let plain = |values: &&Vec<String>| values.iter().all(|value| text::shell_join([value]) == **value);
                 words.push(substitute(word, |name| values(name).filter(plain).map(|values| values.join(" "))));
             } else if let (name, "") = name_at(word)
                 && let Some(values) = values(name)
@@ -79,6 +94,7 @@ impl Template {
                 words.push(substitute(word, |name| values(name).map(|values| values.join(" "))));
             }
         }
+        let words: Vec<_> = words.iter().map(|word| from_text(word)).collect();
         let command = Command::new(&self.role, &words).shown_as(&self.text);
         variables.iter().fold(command, |command, (name, values)| command.variable(name, values.join(" ")))
     }
@@ -90,9 +106,15 @@ impl Template {
     }
 }
 
-/// `-ofw.o`, as against options such as `-object-file-name=x` or `-opt-level`.
-fn is_joined_output(word: &str) -> bool {
-    word.strip_prefix("-o").is_some_and(|rest| rest.contains(['.', '/']) && !rest.contains('='))
+/// As it was typed.
+impl fmt::Display for Template {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+fn looks_like_file(text: &str) -> bool {
+    text.contains(['.', '/']) && !text.contains('=')
 }
 
 /// The variable that `text` starts with, and what follows it. The name is empty if there is none.

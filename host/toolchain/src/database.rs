@@ -1,0 +1,161 @@
+//! `compile_commands.json`, the list of compiles that CMake, Meson, Ninja and Bear write.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+use irgym_process::files;
+use irgym_protocol::{Error, Result};
+use serde::Deserialize;
+
+use crate::compilers::{Compiler, Target, base_name};
+use crate::words::to_text;
+use crate::{Arguments, Language};
+
+const MAX_BYTES: u64 = 256 << 20;
+
+/// Programs that stand before the compiler.
+const LAUNCHERS: [&str; 5] = ["ccache", "sccache", "distcc", "icecc", "buildcache"];
+
+/// Flags that make a warning fatal, since another compiler has other warnings, and those that only ask for a report.
+const DROPPED: &str = "-Werror* -pedantic-errors -fstack-usage -Wa,-a* -fdump-* -fcallgraph-info* -fdiagnostics-color*";
+
+/// One compile.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// Where the compiler ran. It is absolute.
+    pub directory: PathBuf,
+    /// The source file as the command names it, which is what `__FILE__` gives.
+    pub file: String,
+    /// For clang: what the compiler's name implies, and the command without its inputs, outputs and `-Werror`.
+    pub flags: Arguments,
+    pub output: Option<String>,
+    /// The compiler, if its name does not say which target it is for.
+    pub unknown_compiler: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `directory`, `file`, and `arguments` or `command`")]
+struct Written<'a> {
+    #[serde(borrow, default)]
+    directory: Option<Text<'a>>,
+    #[serde(borrow)]
+    file: Text<'a>,
+    arguments: Option<Vec<Text<'a>>>,
+    command: Option<Text<'a>>,
+    output: Option<Text<'a>>,
+}
+
+/// Most texts have no escape, and so need no copy.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl Entry {
+    /// Every entry of a `compile_commands.json`, or of the one in a folder.
+    pub fn read_all(database: &Path) -> Result<Vec<Self>> {
+        with_entries(database, |entries, base| entries.iter().map(|entry| Self::new(entry, base)).collect())
+    }
+
+    /// The first entry for a source file, whose path starts at the current directory.
+    pub fn find(database: &Path, source: &Path) -> Result<Self> {
+        let wanted = identity(&files::current_directory()?.join(source));
+        let found = with_entries(database, |entries, base| {
+            let is_it = |entry: &&Written| identity(&entry.directory(base).join(&*entry.file.0)) == wanted;
+            // Following links costs system calls, so entries of other names are tried only if none of this name is it.
+            let name = source.file_name().unwrap_or_default().to_string_lossy();
+            let mut namesakes = entries.iter().filter(|entry| entry.file.0.ends_with(&*name));
+            namesakes.find(is_it).or_else(|| entries.iter().find(is_it)).map(|it| Self::new(it, base)).transpose()
+        })?;
+        found.ok_or_else(|| Error::input(format_args!("{} has no entry for {}", database.display(), source.display())))
+    }
+
+    /// One entry, as JSON text. A relative `directory` starts at the current one.
+    pub fn from_json(entry: &str) -> Result<Self> {
+        let invalid = |cause| Error::input(format_args!("not an entry of compile_commands.json: {cause}"));
+        Self::new(&serde_json::from_str(entry).map_err(invalid)?, &files::current_directory()?)
+    }
+
+    pub fn language(&self) -> Language {
+        self.flags.language_of(&self.file)
+    }
+
+    fn new(entry: &Written, base: &Path) -> Result<Self> {
+        let (directory, file) = (entry.directory(base), &*entry.file.0);
+        let invalid = |why: &str| Error::input(format_args!("the entry for {file} {why}"));
+        let words = match (&entry.arguments, &entry.command) {
+            (Some(arguments), _) => arguments.iter().map(|word| word.0.to_string()).collect(),
+            (None, Some(text)) => shlex::split(&text.0).ok_or_else(|| invalid("has a quote that is never closed"))?,
+            (None, None) => return Err(invalid("has neither `arguments` nor `command`")),
+        };
+        let mut words = words.iter().skip_while(|word| LAUNCHERS.contains(&base_name(word))).peekable();
+        let name = words.next().ok_or_else(|| invalid("has an empty command"))?;
+        // A build that uses a recipe has `irgym cc --recipe FILE` for its compiler.
+        if base_name(name) == "irgym" && words.next_if(|word| *word == "cc").is_some() {
+            let recipe = words.next_if(|word| word.starts_with("--recipe"));
+            words.next_if(|_| recipe.is_some_and(|word| word == "--recipe"));
+        }
+        let arguments =
+            Arguments::expanded(words, &directory).map_err(|error| error.context(invalid("cannot be read")))?;
+
+        let source = identity(&directory.join(file));
+        let own = arguments.inputs().find(|(_, input)| *input == file || identity(&directory.join(input)) == source);
+        let flags = own.map_or_else(|| arguments.flags(), |(place, _)| arguments.flags_for(place));
+        // A response file that the build has yet to write is an error for this entry alone, once it is compiled.
+        let flags = flags.without(|flag| flag.is(DROPPED) || flag.stops_early()).and(arguments.unread(&directory));
+        let file = own.and_then(|(_, input)| input.to_str()).unwrap_or(file).to_owned();
+
+        let (compiler, mut implied) = (Compiler::named(name, &directory), Vec::<OsString>::new());
+        if let Target::Cross(triple) = &compiler.target {
+            implied.push(format!("--target={triple}").into());
+        }
+        implied.extend((compiler.is_cxx && file.ends_with(".c")).then(|| "-xc++".into()));
+        implied.extend(compiler.is_gcc.then(|| "-Wno-unknown-warning-option".into()));
+        Ok(Self {
+            // The entry's own flags come later, and so win.
+            flags: Arguments::divide(implied).and(flags.words()),
+            output: arguments.output().map(to_text).or(entry.output.as_ref().map(|output| output.0.to_string())),
+            unknown_compiler: (compiler.target == Target::Unknown).then(|| name.clone()),
+            directory,
+            file,
+        })
+    }
+}
+
+impl Written<'_> {
+    fn directory(&self, base: &Path) -> PathBuf {
+        self.directory.iter().fold(base.to_owned(), |base, own| base.join(&*own.0)).components().collect()
+    }
+}
+
+/// Refuses to take an [unknown compiler](Entry::unknown_compiler) for this machine's. `flags` are all that it gets.
+pub fn check_target(unknown_compiler: Option<&str>, flags: &Arguments) -> Result<()> {
+    let Some(compiler) = unknown_compiler.filter(|_| flags.target().is_none()) else { return Ok(()) };
+    Err(Error::input(format_args!("the database compiles it with {compiler}, and irgym cannot tell for which target"))
+        .note("add --target=TRIPLE to the flags"))
+}
+
+/// `use_them` also gets the folder where a relative `directory` starts.
+fn with_entries<T>(database: &Path, use_them: impl FnOnce(&[Written], &Path) -> Result<T>) -> Result<T> {
+    let path = if database.is_dir() { database.join("compile_commands.json") } else { database.into() };
+    let text = files::read_text(&path, MAX_BYTES)?;
+    let base = files::current_directory()?.join(path.parent().unwrap_or(database));
+    let entries = serde_json::from_str::<Vec<Written>>(&text).map_err(Error::input);
+    let used = entries.and_then(|entries| use_them(&entries, &base));
+    used.map_err(|error| error.context(format_args!("cannot read {}", path.display())))
+}
+
+/// Equal for two paths of one file, whether or not it exists.
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| normalised(path))
+}
+
+/// Resolves `.` and `..` by the text alone, so that a link keeps the name that the build knows it by.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if part != Component::ParentDir || !plain.pop() {
+            plain.push(part);
+        }
+    }
+    plain
+}

@@ -1,0 +1,67 @@
+//! Which of a command's inputs a recipe knows.
+
+use std::path::Path;
+
+use irgym_protocol::Result;
+use irgym_toolchain::database::normalised;
+use irgym_toolchain::{Arguments, Language};
+
+use crate::recipe::{FileRecipe, Recipe, SourceRecord};
+use crate::source::Source;
+
+/// Inputs that the recipe makes one object of.
+pub(super) struct Known<'a> {
+    pub file: &'a FileRecipe,
+    /// Their places among the arguments.
+    pub places: Vec<usize>,
+    /// In the recipe's order.
+    pub sources: Vec<Source>,
+    pub is_edited: bool,
+}
+
+impl<'a> Known<'a> {
+    /// One for each source, or for a whole program, one for all.
+    pub fn all(recipe: &'a Recipe, arguments: &Arguments, directory: &Path) -> Result<Vec<Self>> {
+        let mut all: Vec<Self> = Vec::new();
+        for (place, input) in arguments.inputs() {
+            let is_compiled = Language::of(input, arguments.language_at(place)) != Language::Other;
+            let Some(input) = input.to_str().filter(|_| is_compiled) else { continue };
+            let source = Source { input: input.into(), flags: arguments.flags_for(place), directory: directory.into() };
+            let Some(path) = source.path() else { continue };
+            let given = SourceRecord::of(&source, directory)?;
+            let records = recipe.files.iter().flat_map(|file| file.sources.iter().map(move |record| (file, record)));
+            let alike = records.filter_map(|(file, it)| Some((likeness(it, &given, &path, directory)?, file, it)));
+            let Some((_, file, record)) = alike.max_by_key(|(likeness, ..)| *likeness) else { continue };
+            let is_edited = record.sha256 != given.sha256;
+            match all.first_mut().filter(|_| recipe.whole_program_exports.is_some()) {
+                Some(whole) => {
+                    whole.places.push(place);
+                    whole.sources.push(source);
+                    whole.is_edited |= is_edited;
+                }
+                None => all.push(Self { file, places: vec![place], sources: vec![source], is_edited }),
+            }
+        }
+        for Self { file, sources, .. } in &mut all {
+            // The order of linking decides the order of functions, and the names that clashing local ones get.
+            let name = |path: &str| Path::new(path).file_name().map(ToOwned::to_owned);
+            sources.sort_by_key(|it| file.sources.iter().position(|record| name(&record.path) == name(&it.input)));
+        }
+        Ok(all)
+    }
+
+    pub fn name(&self) -> String {
+        self.sources.iter().map(|source| &*source.input).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// How surely a record is of the file at `path`, if it can be at all. A project may have been moved or copied.
+fn likeness(record: &SourceRecord, given: &SourceRecord, path: &Path, directory: &Path) -> Option<(bool, bool, usize)> {
+    let recorded = Path::new(&record.path);
+    let is_same_text = record.sha256 == given.sha256 && recorded.file_name() == path.file_name();
+    let is_same_place = (path.ends_with(recorded) || recorded.ends_with(&given.path)) && {
+        let here = normalised(&directory.join(recorded));
+        here == path || !here.is_file()
+    };
+    (is_same_text || is_same_place).then(|| (is_same_text, is_same_place, recorded.components().count()))
+}
