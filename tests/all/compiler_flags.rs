@@ -123,7 +123,8 @@ fn the_flags_of_firmware_builds_give_clangs_object() {
         "-ffunction-sections -fdata-sections -fno-unique-section-names -fno-addrsig -fno-ident -ftls-model=local-exec",
         "-mfloat-abi=hard -mfpu=fpv4-sp-d16 -meabi gnu -mno-unaligned-access -ffixed-r9 -mlong-calls",
         "-fno-strict-overflow -fno-delete-null-pointer-checks -ftrivial-auto-var-init=zero -fstack-protector-strong",
-        "-g3 -fmacro-prefix-map=/a=b -ffile-prefix-map=/c=d -fforce-dwarf-frame -fno-dwarf-directory-asm -gline-tables-only",
+        "-g3 -fmacro-prefix-map=/a=b -ffile-prefix-map=/c=d -fforce-dwarf-frame -fno-dwarf-directory-asm",
+        "-gline-tables-only",
         "-fms-extensions -std=gnu11 -pedantic -Wframe-larger-than=4096 -fmessage-length=0 -pipe -nostdlib -fno-pie",
     ];
     check_objects(SAMPLE, &format!("{CORTEX} -g"), &sets);

@@ -54,7 +54,7 @@ impl State {
         let Some(actual) = validation.attempt(self.run())? else { return Ok(validation) };
         let differences = expected.differences(actual.into());
         if !differences.is_empty() {
-            start.run().and_then(|again| expected.agreed_with(again.into())).map_err(no_reference)?;
+            start.run().and_then(|again| expected.agreed_with(again.into(), "it")).map_err(no_reference)?;
         }
         validation.problems.extend(differences.iter().map(|it| it.against("the unoptimised program")));
         Ok(validation)

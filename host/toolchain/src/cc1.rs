@@ -11,7 +11,8 @@ use crate::Arguments;
 
 /// The options that [`apply`] reads and that take the next word.
 const TAKE_A_WORD: &str = "-triple -target-cpu -target-feature -target-abi -mfloat-abi -mrelocation-model -meabi \
-    -mthread-model -mllvm -stack-usage-file -split-dwarf-file -split-dwarf-output -I -iquote -isystem -internal-isystem";
+    -mthread-model -mllvm -stack-usage-file -split-dwarf-file -split-dwarf-output -I -iquote -isystem \
+    -internal-isystem";
 
 /// The options of LLVM that the driver gives for `-gdwarf-aranges`, `-fdebug-types-section` and `-mimplicit-it`.
 const LLVM_OPTIONS: [&str; 3] = ["-generate-arange-section", "-generate-type-units", "-arm-implicit-it"];

@@ -71,8 +71,8 @@ impl Checker {
         let expect = |run| {
             let once = || site.run(run, commands.timeout).map_err(|error| error.context("cannot run the baseline"));
             let (first, second) = (once()?, once()?);
-            let agreed = Behaviour::from(&first).agreed_with((&second).into());
-            let unsteady = |error: Error| error.context("no candidate can be checked against the baseline");
+            let agreed = Behaviour::from(&first).agreed_with((&second).into(), "the baseline");
+            let unsteady = |error: Error| error.context("no candidate can be checked");
             Ok::<_, Error>((agreed.map_err(unsteady)?, first.elapsed.min(second.elapsed)))
         };
         let expected = commands.run.as_ref().map(expect).transpose()?;

@@ -23,12 +23,12 @@ pub enum Difference {
 
 impl Behaviour {
     /// What two runs of the reference agree on. Standard error may vary, and then does not count.
-    pub fn agreed_with(self, again: Self) -> Result<Self> {
+    pub fn agreed_with(self, again: Self, reference: &str) -> Result<Self> {
         let agreed = Self { stderr: self.stderr.filter(|_| self.stderr == again.stderr), ..self };
         if agreed.differences(again).is_empty() {
             return Ok(agreed);
         }
-        Err(Error::command("two runs of it give different results")
+        Err(Error::command(format_args!("two runs of {reference} differ in their output or exit status"))
             .note("have the run command leave out times, addresses and whatever else varies"))
     }
 

@@ -26,7 +26,7 @@ pub fn may_read_more(flags: &Arguments, name: &Path, source: &[u8]) -> bool {
     // `#include "x"`, `#include MACRO` and `__has_include("x")`, but not `#include <x>`.
     let is_own = |rest: &[u8]| {
         let rest = rest.strip_prefix(b"_next").unwrap_or(rest);
-        !rest.iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'(')).is_some_and(|byte| *byte == b'<')
+        rest.iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'(')) != Some(&b'<')
     };
     Language::of(name, None) != Language::Ir
         && (flags.iter().any(names_a_file)

@@ -101,9 +101,9 @@ extern "C" TargetMachine *irgym_clang_machine(const Codegen *codegen, Sink error
                        .Case("medium", CodeModel::Medium)
                        .Case("large", CodeModel::Large)
                        .Default(std::nullopt);
-  TargetMachine *machine =
-      target->createTargetMachine(triple, codegen->cpu.text(), codegen->features.text(),
-                                  targetOptions(*codegen, triple), relocation, codeModel, CodeGenOptLevel(codegen->level));
+  TargetMachine *machine = target->createTargetMachine(triple, codegen->cpu.text(), codegen->features.text(),
+                                                       targetOptions(*codegen, triple), relocation, codeModel,
+                                                       CodeGenOptLevel(codegen->level));
   if (machine)
     machine->setLargeDataThreshold(codegen->large_data_threshold);
   return machine;
