@@ -199,3 +199,13 @@ fn stock_commands_run_as_printed_from_where_tune_ran() {
         assert_eq!(flash(&folder, object), outcome["best"]);
     }
 }
+
+#[test]
+fn a_flag_of_any_one_file_stops_the_tuning_of_a_whole_program() {
+    let folder = project();
+    let entry = |file: &str, flags: &str| json!({ "file": file, "command": format!("cc {flags} -c {file}") });
+    folder.write("db.json", json!([entry("ledger.c", ""), entry("main.c", "-mllvm -disable-lsr")]).to_string());
+    let ran = folder.irgym(&[&["tune", "db.json", "-o", "out", "--whole-program"][..], &QUICK].concat());
+    assert_says(&ran.stderr, &["-mllvm -disable-lsr needs clang's own back end"]);
+    ran.ok();
+}

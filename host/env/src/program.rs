@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use irgym_process::files;
 use irgym_protocol::{Commands, Digest, Error, Input, Origin, Plugin, ProgramData, Result};
-use irgym_toolchain::{Arguments, Template, database};
+use irgym_toolchain::{Arguments, Template, cc1, database};
 use serde::{Deserialize, Serialize};
 
 use crate::frontend::Frontend;
@@ -80,11 +80,9 @@ impl ProgramSpec {
         self.check_target(&directory)?;
         let mut frontend = Frontend::new(&self.flags, &directory, self.timeout);
         self.inputs.iter().try_for_each(|input| frontend.add(input))?;
-        let Frontend { modules, mut jobs, warnings, dataset_run, .. } = frontend;
-        let origin = match jobs.len() == modules.len() && !jobs.is_empty() {
-            true => Origin::Source(jobs.swap_remove(0)),
-            false => Origin::Ir(Arguments::digest(&self.flags, &directory)),
-        };
+        let Frontend { modules, jobs, warnings, dataset_run, .. } = frontend;
+        let job = Some(jobs).filter(|jobs| jobs.len() == modules.len()).and_then(cc1::for_all);
+        let origin = job.map_or_else(|| Origin::Ir(Arguments::digest(&self.flags, &directory)), Origin::Source);
 
         let is_typed = self.commands != Commands::default();
         let run = self.commands.run.clone().or(dataset_run.filter(|_| self.inputs.len() == 1));
@@ -135,8 +133,12 @@ impl Program {
         let all = || [self].into_iter().chain(others);
         let name = all().map(Self::name).collect::<Vec<_>>().join(" ");
         let inputs = all().flat_map(|program| program.data.inputs.clone()).collect();
-        let is_source = all().all(|program| matches!(program.data.origin, Origin::Source(_)));
-        let origin = if is_source { self.data.origin.clone() } else { self.origin_of_ir() };
+        let job = |program: &Self| match &program.data.origin {
+            Origin::Source(job) => Some(job.clone()),
+            Origin::Ir(_) => None,
+        };
+        let jobs = all().map(job).collect::<Option<Vec<_>>>();
+        let origin = jobs.and_then(cc1::for_all).map_or_else(|| self.origin_of_ir(), Origin::Source);
         Self::from_data(ProgramData { name, inputs, origin, ..(*self.data).clone() }, self.grantees.clone())
     }
 

@@ -24,7 +24,7 @@ pub struct ProgramData {
 /// Where a program's modules came from, which decides how its flags are read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Origin {
-    /// Clang compiled them all. These words of its `-cc1` job say how it would have gone on with the first.
+    /// Clang compiled them all. These words of its `-cc1` job say how it would have gone on.
     Source(Vec<String>),
     /// Some were given as IR, and the driver is asked only once they are lowered. The digest is of the flags with the
     /// files of flags that they name, so that an edit to one makes another program.

@@ -69,6 +69,12 @@ pub fn read(words: &[String], directory: &Path) -> Result<Codegen, Obstacle> {
     Ok(codegen)
 }
 
+/// The job for modules that are linked into one: the first's, unless another has what only clang can honour.
+pub fn for_all(mut jobs: Vec<Vec<String>>) -> Option<Vec<String>> {
+    let chosen = jobs.iter().position(|job| read(job, Path::new("")).is_err()).unwrap_or(0);
+    (!jobs.is_empty()).then(|| jobs.swap_remove(chosen))
+}
+
 /// The words that bear on anything after the front end.
 pub(crate) fn essence(words: &[String]) -> Vec<String> {
     settings(words).flat_map(|setting| setting.words).cloned().collect()

@@ -7,8 +7,8 @@ use irgym::{Pool, Program, ProgramSpec, State};
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::choices::{Choice, Choices};
 use irgym_protocol::compile::{Bytes, Compiled, Lowered, Outline, Scrutiny, Setup};
-use irgym_protocol::{Query, Result, StateId, Value};
-use irgym_toolchain::{Arguments, Driver};
+use irgym_protocol::{Origin, Query, Result, StateId, Value};
+use irgym_toolchain::{Arguments, Driver, cc1};
 
 use crate::source::{ASKING_TIMEOUT, Source};
 
@@ -46,7 +46,13 @@ impl Compiler {
             let data = program.data();
             let target = Arguments::divide([format!("--target={}", outline.triple)]);
             let flags = target.and(Arguments::from_text(&data.flags, &data.directory)?.words());
-            if let Some(flag) = (Driver { directory: &data.directory, timeout: ASKING_TIMEOUT }).obstacle(&flags)? {
+            let typed = Driver { directory: &data.directory, timeout: ASKING_TIMEOUT }.obstacle(&flags)?;
+            // Of a whole program's files, only the first has its flags kept.
+            let in_job = || match &data.origin {
+                Origin::Source(job) => cc1::read(job, &data.directory).err().map(|obstacle| obstacle.0),
+                Origin::Ir(_) => None,
+            };
+            if let Some(flag) = typed.or_else(in_job) {
                 *reason = format!("{flag} needs clang's own back end");
             }
         }

@@ -62,11 +62,13 @@ impl Loaded {
         let object = match &self.object {
             Some(object) => object.clone(),
             None if options.whole_program => {
-                let defined = compiler.defined_in(&plain()?)?;
+                let object = compiler.lto_object(options.settings().timeout).map_err(cannot)?;
+                let is_clangs_alone = compiler.outline.pipeline.is_err();
+                let defined = compiler.defined_in(&if is_clangs_alone { object.clone() } else { plain()? })?;
                 if let Some(missing) = options.exports.iter().find(|name| !defined.contains(name)) {
                     return Err(Error::usage(format_args!("cannot export {missing}: no source defines it")));
                 }
-                compiler.lto_object(options.settings().timeout).map_err(cannot)?
+                object
             }
             None => plain()?,
         };

@@ -40,6 +40,10 @@ pub(crate) fn fit_to_link(compiler: &mut Compiler, link: Link) -> Result<()> {
 
 /// `None` if the link may use any symbol, as that of a shared library does.
 fn referred_to(compiler: &Compiler, whole: &Visibility, link: &Link) -> Result<Option<Vec<String>>> {
+    // Stand-ins need our own back end, and with no way to tell, all symbols stay.
+    if compiler.outline.pipeline.is_err() {
+        return Ok(None);
+    }
     let object = compiler.request(|state| ask::StandIns { state, setup: compiler.setup.clone() })?;
     let is_kept = |name: &String| whole.exports.contains(name) || compiler.outline.needs.contains(name);
     let mut names = compiler.defined_in(&object)?;
