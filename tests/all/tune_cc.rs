@@ -115,7 +115,7 @@ fn a_stored_recipe_still_applies_and_a_newer_or_foreign_one_is_refused() {
     let (folder, stored) = (project(), std::fs::read_to_string(case("tune/recipe_v1.json")).unwrap());
     folder.write("out/recipe.json", format!("\u{feff}{}", stored.replace('\n', "\r\n")));
     let notes = cc(&folder, &[&["-c", "ledger.c"], THUMB].concat()).stderr;
-    assert_says(&notes, &["left out: early:stable-gvn-sink, llc:-aggressive-machine-cse=1, llc:-lsr-preferred"]);
+    assert_says(&notes, &["left out: early:stable-gvn-sink, llc:-lsr-preferred"]);
     assert_eq!(notes.lines().count(), 1, "{notes}");
     folder.llvm("clang", &[&["-Oz", "-c", "ledger.c", "-o", "plain.o"], THUMB].concat());
     assert!(folder.read("ledger.o") != folder.read("plain.o"));
