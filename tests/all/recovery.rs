@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use irgym::{Action, Env, ErrorKind};
+use irgym::{Action, Engine, Env, ErrorKind, Format};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::harness::{Folder, Ran, assert_says, case, env, eventually, integer, is_alive, llvm, program, settings};
@@ -97,4 +97,23 @@ fn a_started_step_gives_the_same_whether_it_is_finished_given_up_or_killed() {
     assert!(start(&eager, "reg2mem"));
     assert_eq!(step(&mut eager, "reg2mem"), step(&mut plain, "reg2mem"));
     assert_eq!(eager.actions(), plain.actions());
+}
+
+#[test]
+fn an_object_does_not_depend_on_the_targets_that_its_engine_has_seen() {
+    let folder = Folder::new();
+    let source = "int n; int g(int); int f(int x) { switch (x) { case 0: return g(3); case 1: return g(n); case 2: n++;
+        case 3: return g(x) + 1; case 4: return g(9) * 3; case 5: return n; } return 0; }";
+    let (path, shared) = (folder.write("a.c", source), Engine::new(settings()).unwrap());
+    let mut envs = Vec::new();
+    for target in ["avr", "x86_64-linux-gnu", "x86_64-linux-gnux32", "thumbv7m-none-eabi"] {
+        let program = program(&path, &[&format!("--target={target}"), "-gdwarf-5"]);
+        let alone = Env::new(program.clone(), settings()).unwrap().export(Format::Object).unwrap();
+        let mut env = Env::on(&shared, program).unwrap();
+        assert!(env.export(Format::Object).unwrap() == alone, "{target}");
+        envs.push((env, alone));
+    }
+    for (env, alone) in &mut envs {
+        assert!(env.export(Format::Object).unwrap() == *alone);
+    }
 }

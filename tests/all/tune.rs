@@ -234,14 +234,14 @@ fn run_time_is_compared_with_o3_and_noise_is_no_gain() {
 fn a_real_gain_in_run_time_is_claimed_for_all_the_objects_linked() {
     let folder = project();
     folder.llvm("clang", &["-O3", "-c", "ledger.c", "main.c"]);
-    // Slow only where clang's own ledger.o is among the objects. `debugify` is sure to make another.
+    // Slow only where clang's own ledger.o is among the objects. Optimising twice makes another.
     let build =
         "sh -c 'for o in $OBJ; do cmp -s $o ledger.o && echo sleep 0.15; done > $OUT; test $(echo $OBJ | wc -w) = 2'";
     let commands =
         ["--build", build, "--run", "sh $BIN", "--option", "Runtime.repeats=1", "--option", "Runtime.warmups=0"];
     let outcome = tune(
         &folder,
-        &[&BOTH, &["--cost", "Runtime", "--try", "debugify", "--evaluations", "6", "--no-prune"], &commands],
+        &[&BOTH, &["--cost", "Runtime", "--try", "default<O3>", "--evaluations", "6", "--no-prune"], &commands],
     );
     assert!(
         outcome["best"].as_f64() < outcome["baseline"].as_f64() && outcome["noise"]["high"].as_f64() < Some(1.0),

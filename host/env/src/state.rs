@@ -240,12 +240,13 @@ impl State {
             Ok(None) => open(Some(self.program.data().clone())),
             other => other,
         };
-        opened.map_err(|error| match error.kind {
+        let info = opened.map_err(|error| match error.kind {
             // Damaged bitcode can crash the reader.
             ErrorKind::Crash => Error { kind: ErrorKind::Input, ..error }
                 .context(format_args!("cannot load {}: it is damaged or invalid", self.program.name())),
             _ => error,
         })?;
+        info.map_or(Ok(()), |info| turn.claim_for(&info.triple))?;
         if !self.actions.is_empty() {
             let actions = self.actions.clone();
             let replayed = turn.call(ask::Step { state, branch: None, actions, queries: Vec::new(), known: 0 });

@@ -55,6 +55,8 @@ struct Worker {
     connection: Option<Connection>,
     /// Goes up with each new process. A state of an earlier generation has to be replayed.
     generation: u64,
+    /// That of the programs that this process has loaded.
+    architecture: Option<(String, bool)>,
 }
 
 /// The sole use of a live worker, for one attempt at some calls.
@@ -134,6 +136,7 @@ impl Engine {
                 let path = self.settings().worker.clone().map_or_else(worker_path, Ok)?;
                 turn.worker.connection = Some(Connection::start(&path)?);
                 turn.worker.generation += 1;
+                turn.worker.architecture = None;
             }
             match calls(&mut turn) {
                 Err(_) if std::mem::take(&mut turn.killed) && attempts < ATTEMPTS => attempts += 1,
@@ -144,7 +147,7 @@ impl Engine {
 
     /// Sends a request ahead to the worker of this generation, and says whether that was free to take it.
     pub(crate) fn post(&self, generation: u64, request: &Request) -> bool {
-        let Worker { connection, generation: current } = &mut *lock(&self.own.worker);
+        let Worker { connection, generation: current, .. } = &mut *lock(&self.own.worker);
         let connection = connection.as_mut().filter(|connection| *current == generation && connection.is_idle());
         let Settings { timeout, limits, .. } = *self.settings();
         connection
@@ -168,6 +171,21 @@ impl Engine {
 impl Turn<'_> {
     pub fn generation(&self) -> u64 {
         self.worker.generation
+    }
+
+    /// Keeps the worker to one architecture. For another, the attempt fails, and starts over on a new worker.
+    ///
+    /// LLVM keeps some of what it learns of a target in statics. After AVR, no target would get jump tables, and after
+    /// a 64-bit target, a 32-bit one would get the wrong size of address in its debug information.
+    pub fn claim_for(&mut self, triple: &str) -> Result<()> {
+        let name = triple.split('-').next().filter(|name| !name.is_empty()).unwrap_or(std::env::consts::ARCH);
+        // ABIs such as `gnux32` and `gnu_ilp32` give a 64-bit architecture short pointers.
+        let wanted = (name.to_owned(), triple.ends_with("32"));
+        if *self.worker.architecture.get_or_insert_with(|| wanted.clone()) == wanted {
+            return Ok(());
+        }
+        (self.worker.connection, self.killed) = (None, true);
+        Err(Error::system(format_args!("no worker could be had for {triple}")))
     }
 
     pub fn new_state_id(&self) -> StateId {
