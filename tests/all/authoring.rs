@@ -168,6 +168,7 @@ fn the_python_templates_run_and_exceptions_reach_the_user() {
     folder.write("memory-ops/blocks.py", folder.read("blocks/plugin.py"));
     folder.write("memory-ops/cases.py", std::fs::read(case("authoring/cases.py")).unwrap());
     edit(&folder, "memory-ops/plugin.py", "from irgym_plugin", "import blocks, cases\nfrom irgym_plugin");
+    edit(&folder, "memory-ops/plugin.py", "\"MemoryOps\"", r#""MemoryOps", hints={"needs": "run"}"#);
     let plugin = build(&folder, "memory-ops");
     let observe = |words: &[&str]| folder.irgym(&[&["observe", "f.ll", "--plugin", &plugin, "--json"], words].concat());
     let values = observe(&["-s", "MemoryOps", "-s", "MemoryOpsOz", "-s", "Blocks", "-s", "Tree"]).json();
@@ -175,6 +176,9 @@ fn the_python_templates_run_and_exceptions_reach_the_user() {
         values,
         json!({ "MemoryOps": 3, "MemoryOpsOz": 0, "Blocks": [1, 1, 1, 0, 0], "Tree": { "sizes": [3] } })
     );
+
+    let tuned = folder.irgym(&["tune", "f.ll", "-o", "out", "--plugin", &plugin, "--cost", "MemoryOps"]);
+    tuned.fails(2, &["--cost MemoryOps needs --run"]);
 
     folder.write("data/weights.txt", "\u{feff}store 2.5\r\nload 1\r\n");
     let weighed = observe(&["-s", "Weighed", "--allow-read", "memory-ops=data", "--option", "Weighed.scale=2"]);

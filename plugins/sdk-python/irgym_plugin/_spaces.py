@@ -2,7 +2,7 @@
 
 import inspect
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -37,6 +37,7 @@ def observation(
     low: float | None = None,
     high: float | None = None,
     deterministic: bool = True,
+    hints: Mapping[str, str] | None = None,
 ) -> Callable[[Function], Function]:
     """Declares a function of a `Module` as a space.
 
@@ -59,7 +60,7 @@ def observation(
             cost_floor=None,
             deterministic=bool(deterministic),
             settings=_settings.declare(defaults),
-            hints=[],
+            hints=[(str(key), str(value)) for key, value in (hints or {}).items()],
         )
         REGISTERED.append(Registered(space, function, defaults, convert))
         return function
@@ -69,12 +70,15 @@ def observation(
     return register
 
 
-def cost(name: str, *, floor: float = 1, deterministic: bool = True) -> Callable[[Function], Function]:
+def cost(
+    name: str, *, floor: float = 1, deterministic: bool = True, hints: Mapping[str, str] | None = None
+) -> Callable[[Function], Function]:
     """Declares a function that returns `int` or `float` as a cost. The host derives its baselines and rewards.
 
-    `floor` is the smallest divisor that a reward may use, such as the cost's resolution.
+    `floor` is the smallest divisor that a reward may use, such as the cost's resolution. `hints` describe the cost to
+    the tuner, as `{"baseline": "O3"}` does.
     """
-    declare: Callable[[Function], Function] = observation(name, deterministic=deterministic)
+    declare: Callable[[Function], Function] = observation(name, deterministic=deterministic, hints=hints)
 
     def register(function: Function) -> Function:
         declare(function)
