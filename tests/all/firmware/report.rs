@@ -59,11 +59,14 @@ impl fmt::Display for Report {
             writeln!(f, "seed {seed} fails under clang itself: {why}")?;
         }
         let mut reasons = BTreeMap::<_, Vec<_>>::new();
-        for Refusal { seed, why } in &self.refusals {
-            reasons.entry(why.lines().next().unwrap_or_default()).or_default().push(seed);
+        for refusal in &self.refusals {
+            // What follows the colon names symbols, which differ in every program.
+            reasons.entry(refusal.why.split([':', '\n']).next().unwrap_or_default()).or_default().push(refusal);
         }
-        for (why, seeds) in reasons {
-            writeln!(f, "refused {} times, first for seed {}: {why}", seeds.len(), seeds[0])?;
+        for all in reasons.values() {
+            let Refusal { seed, why } = all[0];
+            let why = why.lines().next().unwrap_or_default();
+            writeln!(f, "refused {} times, first for seed {seed}: {why}", all.len())?;
         }
         let targets: Vec<_> = self.programs.iter().map(|(target, count)| format!("{count} for {target}")).collect();
         let programs: usize = self.programs.values().sum();
