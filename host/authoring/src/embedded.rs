@@ -40,7 +40,7 @@ pub fn update(path: &Path, bytes: &[u8]) -> Result<()> {
     if let Some(parent) = path.parent() {
         fs::create_dir_all(parent).map_err(|cause| Error::io("create", parent, cause))?;
     }
-    irgym_process::files::write(path, bytes)
+    irgym_process::files::replace(path, bytes)
 }
 
 /// Makes the folder for a plugin's copy of the SDK, which git is told to ignore.

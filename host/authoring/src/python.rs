@@ -115,7 +115,7 @@ fn environment() -> Result<PathBuf> {
             "--only-binary=:all:",
             &requirement,
         ])?;
-        files::write(&mark, place.as_bytes())?;
+        files::replace(&mark, place.as_bytes())?;
     }
     Ok(environment)
 }

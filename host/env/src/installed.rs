@@ -43,9 +43,9 @@ pub fn install(plugin: &Plugin) -> Result<bool> {
     let label = manifest.to_string();
     let replaced = header(&label).ok().map(|old| old.sha256).filter(|old| old != digest);
     // The record goes last, so that a plugin is either installed whole or not at all.
-    files::write(&component(*digest), &bytes)?;
+    files::replace(&component(*digest), &bytes)?;
     let record = serde_json::to_vec_pretty(&Record { format: FORMAT, sha256: *digest, manifest });
-    files::write(&record_path(&label), &record.map_err(Error::system)?)?;
+    files::replace(&record_path(&label), &record.map_err(Error::system)?)?;
     Ok(replaced.map(|old| fs::remove_file(component(old))).is_some())
 }
 

@@ -27,7 +27,7 @@ impl BoundedFolder {
         self.create()?;
         self.shrink_to(self.capacity.saturating_sub(bytes.len() as u64));
         let path = self.path.join(name);
-        files::write(&path, bytes)?;
+        files::replace(&path, bytes)?;
         Ok(path)
     }
 

@@ -1,12 +1,14 @@
 //! The user's files, and the folder where irgym keeps its own.
 
-use std::fs::{self, File, Permissions};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 use irgym_protocol::{Error, Result};
+
+pub use crate::output::{check_writable, is_plugin, replaced_by, would_replace, write, write_with};
+pub use crate::staging::replace;
 
 /// `$IRGYM_HOME`, or else `$XDG_DATA_HOME/irgym`, or else `~/.local/share/irgym`. It may not exist yet.
 pub fn home() -> PathBuf {
@@ -63,27 +65,4 @@ pub fn check_size(path: &Path, limit: u64) -> Result<u64> {
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::input(format_args!("cannot read {}: {cause}", path.display()))
-}
-
-/// Writes a file whole or not at all. A link is followed, and a device or a pipe is written in place.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_with(path, |file| file.write_all(bytes).map_err(|cause| Error::io("write", path, cause)))
-}
-
-/// As [`write`], for contents that come a piece at a time. If `fill` fails, nothing is replaced.
-pub fn write_with<T, E: From<Error>>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T, E>) -> Result<T, E> {
-    let unwritable = |cause: std::io::Error| Error::io("write", path, cause);
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fill(&mut File::create(path).map_err(unwritable)?);
-    }
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(unwritable)?;
-    let folder = target.parent().unwrap_or(Path::new("/"));
-    fs::metadata(folder).map_err(unwritable)?;
-    let permissions = existing.map_or(Permissions::from_mode(0o666), |metadata| metadata.permissions());
-    let file = tempfile::Builder::new().prefix(".irgym-").permissions(permissions).tempfile_in(folder);
-    let mut file = file.map_err(unwritable)?;
-    let filled = fill(file.as_file_mut())?;
-    file.persist(&target).map_err(|failure| unwritable(failure.error))?;
-    Ok(filled)
 }

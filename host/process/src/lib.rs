@@ -6,8 +6,10 @@ pub mod duration;
 pub mod files;
 pub mod interrupt;
 mod leftovers;
+mod output;
 mod scratch;
 pub mod spin;
+mod staging;
 pub mod text;
 pub mod tools;
 
