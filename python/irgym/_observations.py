@@ -5,7 +5,6 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -73,7 +72,6 @@ class ObservationSpec:
 
     def in_form(self, form: Form) -> "ObservationSpec":
         spec = copy.copy(self)
-        spec.__dict__.pop("space", None)
         spec.needs_sample = False
         spec._take(form)
         return spec
@@ -84,10 +82,14 @@ class ObservationSpec:
 
     def _take(self, form: Form) -> None:
         self._form, self.translate, self.to_member = form, form.translate, form.to_member
+        self._space: gymnasium.Space[Any] | None = None
 
-    @cached_property
+    @property
     def space(self) -> gymnasium.Space[Any]:
-        return self._form.space()
+        # Before Python 3.12, `cached_property` takes a lock, which a forked process may find held for good.
+        if self._space is None:
+            self._space = self._form.space()
+        return self._space
 
     @property
     def default_value(self) -> Any:

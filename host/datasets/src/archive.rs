@@ -119,15 +119,24 @@ fn datasets_folder() -> PathBuf {
 }
 
 /// The lock ends with its holder, however that dies.
-fn wait_for_lock(path: &Path) -> Result<File> {
+fn wait_for_lock(path: &Path) -> Result<Locked> {
     let file = File::create(path).map_err(|cause| Error::io("create", path, cause))?;
     loop {
         match file.try_lock() {
-            Ok(()) => return Ok(file),
+            Ok(()) => return Ok(Locked(file)),
             Err(TryLockError::WouldBlock) => std::thread::sleep(interrupt::INTERVAL),
             Err(TryLockError::Error(cause)) => return Err(Error::io("lock", path, cause)),
         }
         interrupt::check()?;
+    }
+}
+
+struct Locked(File);
+
+impl Drop for Locked {
+    /// Closing is not enough, since a process that was forked meanwhile has the file open too.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
     }
 }
 

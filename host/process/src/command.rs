@@ -13,7 +13,7 @@ use rustix::process::{Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_proce
 use sha2::{Digest as _, Sha256};
 
 use crate::leftovers::leftovers;
-use crate::{Scratch, interrupt, text};
+use crate::{Scratch, fault, interrupt, text};
 
 /// At least this much of the end of each output stream is kept.
 const KEPT_BYTES: usize = 1 << 20;
@@ -83,13 +83,24 @@ impl Command {
     /// Runs it. Any exit status but 0 is an error.
     pub fn run(&mut self, timeout: Duration) -> Result<Finished> {
         let finished = self.finish(timeout)?;
-        if finished.status.success() { Ok(finished) } else { Err(self.failure(&finished)) }
+        if finished.status.success() {
+            Ok(finished)
+        } else {
+            Err(self.fault(&finished).unwrap_or_else(|| self.failure(&finished)))
+        }
+    }
+
+    /// The error for a tool that failed, if the machine is to blame: a full disk, no memory, a missing program.
+    pub fn fault(&self, finished: &Finished) -> Option<Error> {
+        let folder = self.inner.get_envs().find(|(name, _)| *name == "TMPDIR").and_then(|(_, folder)| folder);
+        let fault = fault::of_tool(finished, folder.map(Path::new))?;
+        Some(Error::system(self.failure(finished)).note(format_args!("the machine is at fault: {fault}")))
     }
 
     /// Runs it, whatever its exit status.
     pub fn finish(&mut self, timeout: Duration) -> Result<Finished> {
         let started = Instant::now();
-        let mut running = Running::start(&mut self.inner).map_err(|cause| self.error(&self.unstartable(cause)))?;
+        let mut running = Running::start(&mut self.inner).map_err(|cause| self.unstartable(&cause))?;
         let mut output = [Captured::default(), Captured::default()];
         let mut elapsed = None;
         let mut next_check = interrupt::INTERVAL;
@@ -123,11 +134,12 @@ impl Command {
         self.error(&text::ending(finished.status)).note(finished.stdout.end()).note(finished.stderr.end())
     }
 
-    fn unstartable(&self, cause: io::Error) -> String {
-        match self.inner.get_current_dir().filter(|directory| !directory.is_dir()) {
+    fn unstartable(&self, cause: &io::Error) -> Error {
+        let error = self.error(&match self.inner.get_current_dir().filter(|directory| !directory.is_dir()) {
             Some(directory) => format!("could not start (its folder {} is missing)", directory.display()),
             None => format!("could not start ({}: {cause})", self.inner.get_program().display()),
-        }
+        });
+        if fault::stopped_start(cause, self.inner.get_program().as_ref()) { Error::system(error) } else { error }
     }
 
     fn error(&self, what_happened: &str) -> Error {

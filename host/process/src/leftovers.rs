@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 use std::process::{Child, ExitStatus};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
+
+use crate::fork::Lock;
 
 pub(crate) struct Leftovers {
     pub groups: Vec<Pid>,
@@ -13,8 +15,9 @@ pub(crate) struct Leftovers {
 }
 
 pub(crate) fn leftovers() -> MutexGuard<'static, Leftovers> {
-    static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { groups: Vec::new(), folders: Vec::new() });
-    LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
+    const NONE: Leftovers = Leftovers { groups: Vec::new(), folders: Vec::new() };
+    static LEFTOVERS: Lock<Leftovers> = Lock::new(NONE, || NONE);
+    LEFTOVERS.lock()
 }
 
 /// Kills every running command and removes every scratch folder, for a process that is about to exit without

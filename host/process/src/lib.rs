@@ -3,7 +3,9 @@
 pub mod cache;
 mod command;
 pub mod duration;
+pub mod fault;
 pub mod files;
+pub mod fork;
 pub mod interrupt;
 mod leftovers;
 mod output;

@@ -1,12 +1,14 @@
-use std::fs::{self, File, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
 use irgym_protocol::{Error, Result};
+use rustix::fs::{Access, StatVfsMountFlags};
 
 use crate::leftovers::leftovers;
+use crate::{files, fork};
 
 const PREFIX: &str = "irgym-scratch-";
 
@@ -17,6 +19,8 @@ const PREFIX: &str = "irgym-scratch-";
 pub struct Scratch {
     path: PathBuf,
     dir: Dir,
+    /// A forked copy of its owner leaves the folder alone.
+    depth: u32,
 }
 
 impl Scratch {
@@ -29,7 +33,7 @@ impl Scratch {
             // A sweep may take the folder before it is locked.
             match File::open(&path) {
                 Ok(folder) if folder.lock().is_err() || path.exists() => {
-                    return Ok(Self { path, dir: Dir::from_std_file(folder) });
+                    return Ok(Self { path, dir: Dir::from_std_file(folder), depth: fork::depth() });
                 }
                 Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
                 _ => {}
@@ -90,14 +94,40 @@ impl Scratch {
     }
 
     /// The folder that holds scratch folders: `$TMPDIR`, made absolute.
+    ///
+    /// If a command could not run a program there, it is the first that will do of `$IRGYM_HOME/scratch`, `/tmp` and
+    /// `/var/tmp`.
     pub fn parent() -> PathBuf {
-        std::path::absolute(std::env::temp_dir()).unwrap_or_else(|_| "/tmp".into())
+        let given = std::path::absolute(std::env::temp_dir()).unwrap_or_else(|_| "/tmp".into());
+        if suits_commands(&given) {
+            return given;
+        }
+        let own = files::home().join("scratch");
+        let _ = DirBuilder::new().recursive(true).mode(0o700).create(&own);
+        let will_do = |folder: &PathBuf| suits_commands(folder) && rustix::fs::access(folder, Access::WRITE_OK).is_ok();
+        [own, "/tmp".into(), "/var/tmp".into()].into_iter().find(will_do).unwrap_or(given)
     }
+
+    /// False if the folder's disk is mounted `noexec`.
+    pub fn allows_programs(&self) -> bool {
+        allows_programs(&self.path)
+    }
+}
+
+/// A path reaches a command as a [word](Scratch::word), which is text.
+fn suits_commands(folder: &Path) -> bool {
+    folder.to_str().is_some() && allows_programs(folder)
+}
+
+fn allows_programs(folder: &Path) -> bool {
+    !rustix::fs::statvfs(folder).is_ok_and(|disk| disk.f_flag.contains(StatVfsMountFlags::NOEXEC))
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.path);
+        if self.depth == fork::depth() {
+            let _ = fs::remove_dir_all(&self.path);
+        }
         leftovers().folders.retain(|folder| *folder != self.path);
     }
 }

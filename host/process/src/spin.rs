@@ -5,10 +5,11 @@
 
 use std::io;
 use std::os::fd::AsFd;
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use crate::fork::Lazy;
 
 /// After this long, a wake-up is a small part of the wait.
 const LIMIT: Duration = Duration::from_millis(1);
@@ -17,7 +18,7 @@ const CONTENDED: Duration = Duration::from_micros(50);
 const LONGEST_REST: u32 = 1024;
 
 /// Under a container's CPU quota, even an idle core's time is taken from the work.
-static MAY_SPIN: LazyLock<bool> = LazyLock::new(|| {
+static MAY_SPIN: Lazy<bool> = Lazy::new(|| {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed:")).unwrap_or_default();
     let cores: u32 = mask.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();

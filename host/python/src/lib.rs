@@ -23,6 +23,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     irgym_process::interrupt::install(wait::is_interrupted);
+    value::prepare(module.py())?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<actions::ActionSpace>()?;
     module.add_class::<dataset::Dataset>()?;

@@ -22,6 +22,12 @@ pub fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyA
     }
 }
 
+/// Fills the cells that [`array`] uses. A process that was forked while another thread filled one would wait for good.
+pub fn prepare(py: Python<'_>) -> PyResult<()> {
+    let all = [Elements::Int32(vec![]), Elements::Int64(vec![]), Elements::Float32(vec![]), Elements::Float64(vec![])];
+    all.into_iter().try_for_each(|elements| array(py, &Tensor { shape: vec![0], elements }).map(drop))
+}
+
 /// A new, writable NumPy array.
 fn array<'py>(py: Python<'py>, tensor: &Tensor) -> PyResult<Bound<'py, PyAny>> {
     let flat = match &tensor.elements {

@@ -1,16 +1,16 @@
 //! Calls that block: they release the GIL, answer Ctrl-C, and turn errors and notices into Python's.
 
 use std::cell::RefCell;
-use std::sync::{Mutex, PoisonError};
 
 use irgym::{Error, Notice};
+use irgym_process::fork::Lock;
 use irgym_process::{interrupt, text};
 use pyo3::prelude::*;
 
 const ERRORS: &str = "irgym.errors";
 
 /// Kept until the call ends, because a warning can raise, and can run code that uses the engine.
-static NOTICES: Mutex<Vec<Notice>> = Mutex::new(Vec::new());
+static NOTICES: Lock<Vec<Notice>> = Lock::new(Vec::new(), Vec::new);
 
 thread_local! {
     /// What a signal handler raised while this thread was waiting.
@@ -24,7 +24,7 @@ pub fn wait<T: Send>(py: Python<'_>, work: impl FnOnce() -> irgym::Result<T> + S
     if let Some(raised) = RAISED.take() {
         return Err(raised);
     }
-    let notices = std::mem::take(&mut *NOTICES.lock().unwrap_or_else(PoisonError::into_inner));
+    let notices = std::mem::take(&mut *NOTICES.lock());
     for notice in notices {
         match notice {
             Notice::Warning(warning) => py.import(ERRORS)?.call_method1("_warn", (text::escape(&warning),))?,
@@ -37,7 +37,7 @@ pub fn wait<T: Send>(py: Python<'_>, work: impl FnOnce() -> irgym::Result<T> + S
 }
 
 pub fn notify(notice: &Notice) {
-    NOTICES.lock().unwrap_or_else(PoisonError::into_inner).push(notice.clone());
+    NOTICES.lock().push(notice.clone());
 }
 
 /// Runs Python's signal handlers, and says whether one has raised during this call.

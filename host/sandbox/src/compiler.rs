@@ -41,6 +41,9 @@ pub fn compile(worker: &Path, component: &[u8], limits: Limits) -> Result<Vec<u8
     // What the allocator reserves ahead would count towards the memory limit.
     command = command.variable("MIMALLOC_ARENA_RESERVE", "0");
     let finished = command.finish(Duration::from_secs(seconds) * WALL_CLOCK_FACTOR)?;
+    if !finished.status.success() {
+        irgym_process::fault::lack_of_room(scratch.path()).map(Error::system).map_or(Ok(()), Err)?;
+    }
     let said = finished.stderr.text();
     Err(Error::plugin(match (finished.status.code(), finished.status.signal()) {
         (Some(0), _) => return scratch.read("code", MAX_CODE_BYTES),

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::LazyLock;
 
+use irgym_process::fork::Lazy;
 use irgym_protocol::Level;
 use irgym_protocol::codegen::{Codegen, SplitDwarf};
 
@@ -44,7 +44,7 @@ struct Inert {
     prefixes: Vec<&'static str>,
 }
 
-static INERT: LazyLock<Inert> = LazyLock::new(|| {
+static INERT: Lazy<Inert> = Lazy::new(|| {
     let mut inert = Inert::default();
     let lines = include_str!("cc1_inert.txt").lines().filter(|line| !line.starts_with('#'));
     for entry in lines.flat_map(str::split_whitespace) {

@@ -146,6 +146,7 @@ impl Compile<'_> {
         let mut command = command.shown_as(&self.name.to_string_lossy()).input(input);
         let finished = command.finish(self.driver.timeout)?;
         if !finished.status.success() {
+            command.fault(&finished).map_or(Ok(()), Err)?;
             let errors = first_errors(&finished.stderr.text());
             return Err(Error::input(errors.unwrap_or_else(|| command.failure(&finished).message)));
         }

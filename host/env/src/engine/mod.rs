@@ -9,8 +9,9 @@ pub mod threads;
 use std::collections::HashSet;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, MutexGuard, OnceLock};
 
+use irgym_process::fork::Lock;
 use irgym_protocol::ask::{Ask, Info, Request};
 use irgym_protocol::{Call, Digest, Error, Level, Notice, Query, Result, StateId, Value, WorkerInfo};
 use lru::LruCache;
@@ -24,6 +25,9 @@ use crate::Settings;
 const ATTEMPTS: usize = 4;
 const KEPT_BASELINES: NonZero<usize> = NonZero::new(4096).unwrap();
 const KEPT_WARNINGS: usize = 1024;
+
+/// Counted for the whole process, since a forked child may have to start with a new [`Worker`].
+static GENERATIONS: AtomicU64 = AtomicU64::new(1);
 
 /// A program, a cost with its options, and a level.
 pub(crate) type BaselineKey = (Digest, Arc<Query>, Level);
@@ -39,21 +43,21 @@ pub struct Engine {
 struct Shared {
     settings: Settings,
     catalog: OnceLock<Catalog>,
-    warned: Mutex<HashSet<String>>,
-    baselines: Mutex<LruCache<BaselineKey, Arc<Value>>>,
+    warned: Lock<HashSet<String>>,
+    baselines: Lock<LruCache<BaselineKey, Arc<Value>>>,
 }
 
 #[derive(Default)]
 struct Own {
-    worker: Mutex<Worker>,
+    worker: Lock<Worker>,
     /// Apart from `worker`, so that dropping a state never waits for a call.
-    released: Mutex<Vec<StateId>>,
+    released: Lock<Vec<StateId>>,
 }
 
 #[derive(Default)]
 struct Worker {
     connection: Option<Connection>,
-    /// Goes up with each new process. A state of an earlier generation has to be replayed.
+    /// Each new process gets another. A state of an earlier generation has to be replayed.
     generation: u64,
     /// That of the programs that this process has loaded.
     architecture: Option<(String, bool)>,
@@ -77,8 +81,8 @@ impl Engine {
 
     /// An engine that starts nothing, and loads no plugin, until one is needed.
     pub fn without_plugins(settings: Settings) -> Self {
-        let baselines = Mutex::new(LruCache::new(KEPT_BASELINES));
-        let shared = Shared { settings, catalog: OnceLock::new(), warned: Mutex::default(), baselines };
+        let baselines = Lock::new(LruCache::new(KEPT_BASELINES), || LruCache::new(KEPT_BASELINES));
+        let shared = Shared { settings, catalog: OnceLock::new(), warned: Lock::default(), baselines };
         Self { shared: shared.into(), own: Arc::default() }
     }
 
@@ -104,13 +108,13 @@ impl Engine {
 
     /// The process id of the worker, if one has been started.
     pub fn worker_id(&self) -> Option<u32> {
-        lock(&self.own.worker).connection.as_ref().map(Connection::id)
+        self.own.worker.lock().connection.as_ref().map(Connection::id)
     }
 
     /// Gives a notice to [`Settings::notify`], unless it is a warning that has been given already.
     pub fn notify(&self, notice: Notice) {
         if let Notice::Warning(text) = &notice {
-            let mut warned = lock(&self.shared.warned);
+            let mut warned = self.shared.warned.lock();
             if warned.len() == KEPT_WARNINGS {
                 warned.clear();
             }
@@ -129,13 +133,13 @@ impl Engine {
 
     /// Does some calls, starting over on a new worker if this one is killed from outside.
     pub(crate) fn attempt<T>(&self, mut calls: impl FnMut(&mut Turn) -> Result<T>) -> Result<T> {
-        let mut turn = Turn { engine: self, worker: lock(&self.own.worker), killed: false };
+        let mut turn = Turn { engine: self, worker: self.own.worker.lock(), killed: false };
         let mut attempts = 1;
         loop {
             if turn.worker.connection.as_ref().is_none_or(Connection::is_inherited) {
                 let path = self.settings().worker.clone().map_or_else(worker_path, Ok)?;
                 turn.worker.connection = Some(Connection::start(&path)?);
-                turn.worker.generation += 1;
+                turn.worker.generation = GENERATIONS.fetch_add(1, Ordering::Relaxed);
                 turn.worker.architecture = None;
             }
             match calls(&mut turn) {
@@ -147,7 +151,7 @@ impl Engine {
 
     /// Sends a request ahead to the worker of this generation, and says whether that was free to take it.
     pub(crate) fn post(&self, generation: u64, request: &Request) -> bool {
-        let Worker { connection, generation: current, .. } = &mut *lock(&self.own.worker);
+        let Worker { connection, generation: current, .. } = &mut *self.own.worker.lock();
         let connection = connection.as_mut().filter(|connection| *current == generation && connection.is_idle());
         let Settings { timeout, limits, .. } = *self.settings();
         connection
@@ -156,15 +160,15 @@ impl Engine {
     }
 
     fn take_released(&self) -> Vec<StateId> {
-        std::mem::take(&mut *lock(&self.own.released))
+        std::mem::take(&mut *self.own.released.lock())
     }
 
     pub(crate) fn release(&self, state: StateId) {
-        lock(&self.own.released).push(state);
+        self.own.released.lock().push(state);
     }
 
     pub(crate) fn baselines(&self) -> MutexGuard<'_, LruCache<BaselineKey, Arc<Value>>> {
-        lock(&self.shared.baselines)
+        self.shared.baselines.lock()
     }
 }
 
@@ -206,8 +210,4 @@ impl Turn<'_> {
         });
         A::reply(reply?).ok_or_else(|| Error::system("irgym-worker answered another request than it was sent"))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
