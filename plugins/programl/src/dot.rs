@@ -47,7 +47,8 @@ fn document(out: &mut String, graph: &Graph) -> fmt::Result {
     for &Edge { flow, position, source, target } in &graph.edges {
         write!(out, "  {source} -> {target} ")?;
         match (flow, position) {
-            (Flow::Control, _) => out.push_str("[color=blue, weight=4];\n"),
+            (Flow::Control, 0) => out.push_str("[color=blue, weight=4];\n"),
+            (Flow::Control, _) => writeln!(out, "[color=blue, weight=4, label={position}];")?,
             (Flow::Data, 0) => out.push_str("[color=red];\n"),
             (Flow::Data, _) => writeln!(out, "[color=red, label={position}];")?,
             (Flow::Call, _) => out.push_str("[color=darkgreen, style=dashed];\n"),

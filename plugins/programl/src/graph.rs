@@ -42,7 +42,7 @@ pub enum Flow {
 
 pub struct Edge {
     pub flow: Flow,
-    /// Which operand a data edge into an instruction is. Otherwise 0.
+    /// Which operand a data edge into an instruction is, or which successor a control edge goes to. Otherwise 0.
     pub position: u32,
     pub source: u32,
     pub target: u32,
@@ -192,8 +192,8 @@ impl Builder {
         for block in flow.reachable(function) {
             let terminator = self.instruction(flow.blocks.of(block).end - 1);
             let successors = flow.successors.of(block);
-            for &next in successors {
-                self.edge(Flow::Control, 0, terminator, self.first(&flow.blocks, next as usize));
+            for (&next, position) in successors.iter().zip(0..) {
+                self.edge(Flow::Control, position, terminator, self.first(&flow.blocks, next as usize));
             }
             exits.extend(successors.is_empty().then_some(terminator));
         }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use irgym_plugin::ir;
 
-use crate::graph::{Edge, Graph};
+use crate::graph::{Edge, Flow, Graph};
 use crate::text::Texts;
 
 pub fn write(graph: &Graph) -> String {
@@ -37,6 +37,8 @@ fn document(out: &mut String, graph: &Graph) -> fmt::Result {
     // Every key is 0, as in CompilerGym, so NetworkX keeps only the last edge between two nodes.
     out.push_str(r#","links":"#);
     list(out, &graph.edges, |out, &Edge { flow, position, source, target }| {
+        // CompilerGym gives every control edge the position 0, and models that were trained on it know no other.
+        let position = if matches!(flow, Flow::Control) { 0 } else { position };
         let flow = flow as u8;
         write!(out, r#"{{"flow":{flow},"key":0,"position":{position},"source":{source},"target":{target}}}"#)
     })?;

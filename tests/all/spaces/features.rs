@@ -120,7 +120,9 @@ fn the_arrays_hold_the_same_graph_as_the_json() {
         let node = |node: &Json| json!([node["type"], number(&node["text"]), node["function"], node["block"]]);
         let links = |pick: &dyn Fn(&Json) -> Json| rows(&graph["links"]).iter().map(pick).collect::<Json>();
         assert_eq!(arrays["nodes"], rows(&graph["nodes"]).iter().map(node).collect::<Json>(), "{module}");
-        assert_eq!(arrays["edges"], links(&|link| json!([link["flow"], link["position"]])));
+        let as_in_json = |edge: &Json| if edge[0] == 0 { json!([0, 0]) } else { edge.clone() };
+        let edges: Json = rows(&arrays["edges"]).iter().map(as_in_json).collect();
+        assert_eq!(edges, links(&|link| json!([link["flow"], link["position"]])));
         assert_eq!(arrays["edge_links"], links(&|link| json!([link["source"], link["target"]])));
 
         let index = [links(&|link| link["source"].clone()), links(&|link| link["target"].clone())];
@@ -129,6 +131,20 @@ fn the_arrays_hold_the_same_graph_as_the_json() {
             json!({"x": arrays["nodes"], "edge_index": index, "edge_attr": arrays["edges"]})
         );
     }
+}
+
+#[test]
+fn a_control_edges_position_is_its_successors_index() {
+    let folder = Folder::new();
+    let module = "define void @f(i32 %x, i1 %c) {\n switch i32 %x, label %c3 [i32 5, label %c2 i32 6, label %c3]\n\
+                  c2:\n br i1 %c, label %c3, label %c2\n c3:\n ret void\n}";
+    folder.write("arms.ll", module);
+    let arrays = &folder.observe(&["arms.ll", "-s", "ProgramlArrays"])["ProgramlArrays"];
+    let edges = rows(&arrays["edges"]).iter().zip(rows(&arrays["edge_links"]));
+    let control: Json = edges.filter(|(edge, _)| edge[0] == 0).map(|(edge, link)| json!([link, edge[1]])).collect();
+    assert_eq!(control, json!([[[1, 3], 0], [[1, 2], 1], [[1, 3], 2], [[2, 3], 0], [[2, 2], 1]]));
+    let drawing = folder.irgym(&["observe", "arms.ll", "-s", "ProgramlDot"]).ok();
+    assert_says(&drawing, &["1 -> 3 [color=blue, weight=4, label=2]"]);
 }
 
 #[test]
