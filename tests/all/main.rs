@@ -27,6 +27,7 @@ mod harness;
 mod inputs;
 mod installing;
 mod instcount;
+mod link_order;
 mod one_path;
 mod own_passes;
 mod pipelines;

@@ -85,6 +85,17 @@ LLVMModuleRef irgym_parse_text(LLVMContextRef context, Slice name, Slice bytes, 
 void irgym_write_bitcode(LLVMModuleRef module, Sink bytes);
 size_t irgym_count_optnone(LLVMModuleRef module);
 
+// ir/linking.cpp
+
+typedef struct Linking Linking;
+
+Linking *irgym_linking(void);
+void irgym_dispose_linking(Linking *linking);
+// Both modules are in one context, which gets any error. It destroys `source`.
+void irgym_link(Linking *linking, LLVMModuleRef whole, LLVMModuleRef source);
+// Whether `whole` lacks a definition that it needs and was offered. The same `linking` keeps that one next time.
+bool irgym_lost_definitions(Linking *linking, LLVMModuleRef whole);
+
 // ir/fingerprint.cpp
 
 uint64_t irgym_fingerprint(LLVMModuleRef module);

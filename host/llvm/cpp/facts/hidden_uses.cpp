@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 
@@ -25,6 +26,14 @@ HiddenUses::HiddenUses(const Module &module) : routines(module) {
   addWords(module.getModuleInlineAsm(), assemblyWords);
 }
 
+HiddenUses HiddenUses::ofAll(const Module &module) {
+  HiddenUses uses(module);
+  for (const Function &function : module)
+    for (const Instruction &instruction : instructions(function))
+      uses.note(instruction);
+  return uses;
+}
+
 bool HiddenUses::note(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   if (!call || !call->isInlineAsm())
@@ -40,7 +49,11 @@ bool HiddenUses::isRuntimeRoutine(const GlobalValue &value) const {
          is_contained({"memcpy", "memmove", "memset", "memcmp", "bcmp", "__stack_chk_guard"}, name);
 }
 
-bool HiddenUses::isNamedInAssembly(const GlobalValue &value) const { return assemblyWords.contains(symbolOf(value)); }
+bool HiddenUses::isNamedInAssembly(const GlobalValue &value) const { return isNamedInAssembly(value.getName()); }
+
+bool HiddenUses::isNamedInAssembly(StringRef name) const {
+  return assemblyWords.contains(GlobalValue::dropLLVMManglingEscape(name));
+}
 
 bool isInNamedSection(const GlobalValue &value) {
   const auto *variable = dyn_cast<GlobalVariable>(&value);

@@ -19,9 +19,19 @@ pub struct Module {
 }
 
 impl Module {
-    /// Parses and verifies each input, and links them in order.
+    /// Parses and verifies each input, and links them in order. A definition stays if any of them needs it.
     pub fn link<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> Result<Self> {
-        let mut inputs = inputs.into_iter();
+        let (inputs, mut linking) = (Vec::from_iter(inputs), Linking::new());
+        loop {
+            let linked = Self::link_once(&inputs, &mut linking)?;
+            if !linking.lost_definitions(&linked) {
+                return Ok(linked);
+            }
+        }
+    }
+
+    fn link_once(inputs: &[&Input], linking: &mut Linking) -> Result<Self> {
+        let mut inputs = inputs.iter();
         let first = inputs.next().ok_or_else(|| Error::usage("a program needs at least one file"))?;
         let context = new_context();
         let linked = Self { inner: read_input(&context, first)?, context, tables: Tables::default() };
@@ -32,9 +42,8 @@ impl Module {
             if !ours.is_empty() && !theirs.is_empty() && !targets::same(&ours, &theirs) {
                 return Err(cannot_link(&format!("it is for {theirs}, and {} is for {ours}", first.name)));
             }
-            // inkwell's own method would replace our diagnostic handler.
             // SAFETY: both modules are in one context. LLVM destroys the source, which is then forgotten.
-            unsafe { llvm_sys::linker::LLVMLinkModules2(linked.raw(), source.as_mut_ptr()) };
+            unsafe { ffi::irgym_link(linking.0, linked.raw(), source.as_mut_ptr()) };
             std::mem::forget(source);
             linked.check_diagnostics().map_err(|error| cannot_link(&error.message))?;
         }
@@ -119,6 +128,28 @@ impl Module {
     pub(crate) fn raw_mut(&mut self) -> LLVMModuleRef {
         self.tables = Tables::default();
         self.raw()
+    }
+}
+
+/// What one attempt at a link tells the next: which definitions to keep though nothing uses them yet.
+struct Linking(*mut ffi::Linking);
+
+impl Linking {
+    fn new() -> Self {
+        // SAFETY: it takes nothing.
+        Self(unsafe { ffi::irgym_linking() })
+    }
+
+    fn lost_definitions(&mut self, linked: &Module) -> bool {
+        // SAFETY: both are live.
+        unsafe { ffi::irgym_lost_definitions(self.0, linked.raw()) }
+    }
+}
+
+impl Drop for Linking {
+    fn drop(&mut self) {
+        // SAFETY: it is ours, and holds nothing of any module.
+        unsafe { ffi::irgym_dispose_linking(self.0) }
     }
 }
 
