@@ -39,6 +39,7 @@ mod rewards;
 mod sandbox;
 mod saved;
 mod scripts;
+mod signals;
 mod sizes;
 mod spaces;
 mod split;

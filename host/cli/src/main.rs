@@ -15,18 +15,16 @@ mod plugin;
 mod plugin_check;
 mod rows;
 mod script;
+mod signals;
 mod spaces;
 mod split;
 mod tune;
 
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use clap::{Parser, Subcommand};
 use irgym::ErrorKind;
-use irgym_process::{interrupt, text};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use irgym_process::text;
 
 /// Load an LLVM program, apply passes, and measure the result.
 #[derive(Parser)]
@@ -60,9 +58,6 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// The signal that asked us to stop, or 0.
-static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
-
 fn main() -> ExitCode {
     let command = match Cli::try_parse() {
         Ok(Cli { command }) => command,
@@ -72,11 +67,9 @@ fn main() -> ExitCode {
             None => error.exit(),
         },
     };
-    // Stopping by error, not by the default action, lets commands be killed and scratch folders removed.
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        let _ = signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
+    if let Err(cause) = signals::install() {
+        return report(&anyhow::Error::from(cause).context("cannot listen for signals"));
     }
-    interrupt::install(|| SIGNAL.load(Ordering::Relaxed) != 0);
 
     let result = match command {
         Command::Observe(arguments) => observe::run(arguments),
@@ -104,7 +97,7 @@ fn report(error: &anyhow::Error) -> ExitCode {
     output::say(format_args!("error: {}", text::escape(&format!("{error:#}"))));
     ExitCode::from(match error.downcast_ref::<irgym::Error>().map(|error| error.kind) {
         Some(ErrorKind::Usage) => 2,
-        Some(ErrorKind::Interrupted) => 128 + SIGNAL.load(Ordering::Relaxed) as u8,
+        Some(ErrorKind::Interrupted) => signals::status(),
         _ => 1,
     })
 }

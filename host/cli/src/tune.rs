@@ -58,13 +58,14 @@ pub fn run(Arguments { inputs, json, mut options }: Arguments) -> anyhow::Result
     bar.finish_and_clear();
 
     let outcome = outcome?;
-    if json {
+    let printed = if json {
         outcome.remarks().iter().for_each(|remark| output::say(text::escape(remark)));
-        output::json(&outcome.json())?;
+        output::json(&outcome.json())
     } else {
-        print(&outcome, &options)?;
-    }
-    if outcome.interrupted { Err(Error::interrupted().into()) } else { Ok(()) }
+        print(&outcome, &options)
+    };
+    // The terminal may have gone, and the signal is then what ended the search.
+    if outcome.interrupted { Err(Error::interrupted().into()) } else { Ok(printed?) }
 }
 
 fn print(outcome: &Outcome, options: &Options) -> std::io::Result<()> {

@@ -13,12 +13,16 @@ use rustix::process::{Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_proce
 use sha2::{Digest as _, Sha256};
 
 use crate::leftovers::leftovers;
+use crate::tether::{Tether, lead_session};
 use crate::{Scratch, fault, interrupt, text};
 
 /// At least this much of the end of each output stream is kept.
 const KEPT_BYTES: usize = 1 << 20;
 
-/// A program to run without a shell, with a timeout, in a process group that ends with it.
+/// How long a command in the foreground has to remove its files, once it is told to stop.
+const TIDYING: Duration = Duration::from_secs(1);
+
+/// A program to run without a shell, with a timeout, in a process group that ends with it, and with this process.
 pub struct Command {
     inner: std::process::Command,
     role: String,
@@ -147,6 +151,23 @@ impl Command {
     }
 }
 
+/// Runs a command on the streams that it was given, with no time limit. Its group ends as a [`Command`]'s does.
+pub fn run_in_foreground(command: &mut std::process::Command) -> Result<ExitStatus> {
+    let program = command.get_program().to_owned();
+    let failed = |verb, cause| Error::io(verb, program.as_ref(), cause);
+    let mut running = Running::start(lead_session(command)).map_err(|cause| failed("start", cause))?;
+    let (mut output, mut stopped) = (Default::default(), None);
+    while !running.has_exited() && stopped.is_none_or(|since: Instant| since.elapsed() < TIDYING) {
+        running.pump(&mut output, interrupt::INTERVAL);
+        if stopped.is_none() && interrupt::check().is_err() {
+            let _ = kill_process_group(running.id, Signal::TERM);
+            stopped = Some(Instant::now());
+        }
+    }
+    let status = running.reap().map_err(|cause| failed("wait for", cause))?;
+    interrupt::check().map(|()| status)
+}
+
 impl Captured {
     /// The last MiB or more.
     pub fn bytes(&self) -> &[u8] {
@@ -184,17 +205,18 @@ struct Running {
     exit: Option<OwnedFd>,
     pipes: [Option<File>; 2],
     group_killed: bool,
+    _tether: Tether,
 }
 
 impl Running {
     fn start(command: &mut std::process::Command) -> io::Result<Self> {
         let mut leftovers = leftovers();
-        let mut child = command.spawn()?;
+        let (mut child, _tether) = Tether::spawn(command)?;
         let id = Pid::from_child(&child);
         leftovers.groups.push(id);
         let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
         let exit = pidfd_open(id, PidfdFlags::empty()).ok();
-        Ok(Self { child, id, exit, pipes: pipes.map(|pipe| pipe.map(File::from)), group_killed: false })
+        Ok(Self { child, id, exit, pipes: pipes.map(|pipe| pipe.map(File::from)), group_killed: false, _tether })
     }
 
     /// The child stays unreaped, so that no other process can take the group's id before it is killed.

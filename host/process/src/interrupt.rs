@@ -1,7 +1,7 @@
 //! Ctrl-C. Children are in process groups of their own, so every wait asks here whether to give up.
 
 use std::cell::OnceCell;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use irgym_protocol::{Error, Result};
 pub const INTERVAL: Duration = Duration::from_millis(50);
 
 static IS_INTERRUPTED: OnceLock<fn() -> bool> = OnceLock::new();
+static SAVES: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static LEADER_INTERRUPTED: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
@@ -29,6 +30,31 @@ pub fn follow(interrupted: Arc<AtomicBool>) {
 /// What this thread's leader says, if it follows one.
 pub fn from_leader() -> Option<bool> {
     LEADER_INTERRUPTED.with(|flag| flag.get().map(|flag| flag.load(Ordering::Relaxed)))
+}
+
+/// Whether SIGHUP is ignored, as it is under `nohup`.
+#[allow(unsafe_code, reason = "only libc can ask")]
+pub fn ignores_hangups() -> bool {
+    // SAFETY: all zeroes are a valid action, and with no new one given, the call only fills in the old.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Does work that [`wait_for_saves`] lets finish.
+pub fn while_saving<T>(save: impl FnOnce() -> T) -> T {
+    SAVES.fetch_add(1, Ordering::Relaxed);
+    let result = save();
+    SAVES.fetch_sub(1, Ordering::Relaxed);
+    result
+}
+
+/// For a process that is about to exit without unwinding.
+pub fn wait_for_saves() {
+    while SAVES.load(Ordering::Relaxed) > 0 {
+        std::thread::sleep(INTERVAL);
+    }
 }
 
 pub fn check() -> Result<()> {

@@ -12,9 +12,10 @@ mod output;
 mod scratch;
 pub mod spin;
 mod staging;
+mod tether;
 pub mod text;
 pub mod tools;
 
-pub use command::{Captured, Command, Finished};
+pub use command::{Captured, Command, Finished, run_in_foreground};
 pub use leftovers::{abandon, end_session};
 pub use scratch::Scratch;

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-use irgym_process::{Scratch, interrupt, tools};
-use irgym_protocol::{Error, Result};
+use irgym_process::{Scratch, run_in_foreground as run, tools};
+use irgym_protocol::Result;
 
 use crate::{Arguments, Driver, Job};
 
@@ -42,9 +42,4 @@ pub fn jobs(chain: &[&Job], output: &Path) -> Result<ExitStatus> {
         }
     }
     Ok(ExitStatus::default())
-}
-
-fn run(command: &mut Command) -> Result<ExitStatus> {
-    let status = command.status().map_err(|cause| Error::io("start", command.get_program().as_ref(), cause))?;
-    interrupt::check().map(|()| status)
 }

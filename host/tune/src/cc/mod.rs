@@ -110,17 +110,16 @@ impl Cc<'_> {
         // What went to a device is gone.
         let Some(path) = path.filter(|path| status.success() && path.is_file()) else { return Ok(status) };
 
-        let replace = || {
-            let reference = Bytes::new(files::read(&path, 4 * MAX_INPUT_BYTES)?.into());
-            let start = Start { sources: vec![named_as(source, &chain)], reference: Some(reference.clone()) };
-            let tuned = if written.is_some() { self.replay.object(known, start, None)? } else { None };
-            match tuned.map(|tuned| write_side_outputs(tuned, &chain)).transpose()? {
-                object if is_piped => write_object("-".as_ref(), &object.unwrap_or(reference)),
-                object => object.map_or(Ok(()), |object| write_object(&path, &object)),
-            }
-        };
-        // A build must not take the untuned object for a finished one.
-        replace().inspect_err(|_| drop(fs::remove_file(&path))).map(|()| status)
+        let reference = files::read(&path, 4 * MAX_INPUT_BYTES);
+        // A build must not take the untuned object for a finished one, even if this process is killed.
+        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+            let _ = fs::remove_file(&path);
+        }
+        let reference = Bytes::new(reference?.into());
+        let start = Start { sources: vec![named_as(source, &chain)], reference: Some(reference.clone()) };
+        let tuned = if written.is_some() { self.replay.object(known, start, None)? } else { None };
+        let object = tuned.map(|tuned| write_side_outputs(tuned, &chain)).transpose()?.unwrap_or(reference);
+        write_object(if is_piped { "-".as_ref() } else { &path }, &object).map(|()| status)
     }
 
     /// IR, or a whole program, of which clang's `-c` would make something else or nothing.
