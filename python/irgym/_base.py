@@ -58,6 +58,7 @@ class BaseEnv:
         project: PathLike | None = None,
         plugin_timeout: float | None = None,
         plugin_memory: int | None = None,
+        worker_memory: int | None = None,
     ) -> None:
         if benchmark is not None and benchmarks is not None:
             raise UsageError("give benchmark= or benchmarks=, not both")
@@ -67,7 +68,9 @@ class BaseEnv:
             raise UsageError(f"a step limit must be 1 or more, not {self._step_limit}")
         self.action_space = self._action_space_of("default" if action_space is None else action_space)
 
-        self._settings = Settings.of(plugins, timeout, allow_read, project, plugin_timeout, plugin_memory)
+        self._settings = Settings.of(
+            plugins, timeout, allow_read, project, plugin_timeout, plugin_memory, worker_memory
+        )
         self._extras = dataclasses.replace(Extras.of(copt, build, run, timeout), project=self._settings.project)
         if benchmarks is not None:
             self._programs = choices_of(benchmarks)

@@ -223,7 +223,7 @@ def _load(names: list[str], extras: Extras) -> _native.Program:
         return _native.Program.load(names, extras)
     except InputError as error:
         paths = [uri.removeprefix("file://") for uri in map(canonical_uri, names) if uri.scheme == "file"]
-        if all(os.path.exists(path) or os.path.exists(unquote(path)) for path in paths):
+        if all(os.path.exists(path) or os.path.exists(unquote(path, errors="surrogateescape")) for path in paths):
             raise
         raise MissingFileError(*error.args) from None
 

@@ -5,6 +5,7 @@ import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +16,9 @@ from irgym._rewards import RewardSpec
 from irgym.errors import UnknownNameError, UsageError
 
 Spec = TypeVar("Spec")
+
+MOST_MEMORY = 2**32 - 1
+"""In MiB. It is as good as no limit."""
 
 
 def worker_path() -> str | None:
@@ -41,6 +45,7 @@ class Settings:
     project: str | None = None
     plugin_timeout: float | None = None
     plugin_memory: int | None = None
+    worker_memory: int | None = None
 
     @classmethod
     def of(
@@ -51,11 +56,16 @@ class Settings:
         project: PathLike | None = None,
         plugin_timeout: float | None = None,
         plugin_memory: int | None = None,
+        worker_memory: int | None = None,
     ) -> "Settings":
+        for name, size in (("plugin_memory", plugin_memory), ("worker_memory", worker_memory)):
+            if size is not None and not (isinstance(size, Integral) and 0 < size <= MOST_MEMORY):
+                raise UsageError(f"{name} must be a whole number of MiB above 0, not {size!r:.100}")
         paths = [plugins] if isinstance(plugins, str | os.PathLike) else plugins or ()
         folders = tuple((plugin, os.path.abspath(folder)) for plugin, folder in (allow_read or {}).items())
         project = None if project is None else os.path.abspath(project)
-        return cls(tuple(map(os.path.abspath, paths)), timeout, folders, project, plugin_timeout, plugin_memory)
+        files = tuple(map(os.path.abspath, paths))
+        return cls(files, timeout, folders, project, plugin_timeout, plugin_memory, worker_memory)
 
 
 class Specs(Mapping[str, Spec]):

@@ -21,6 +21,7 @@ def split_benchmark(
     plugin: str | None = None,
     plugins: PathLike | Iterable[PathLike] | None = None,
     timeout: float | None = None,
+    worker_memory: int | None = None,
     **settings: object,
 ) -> list[Benchmark]:
     """Splits a program, or an env's current state. The globals piece is first.
@@ -29,22 +30,26 @@ def split_benchmark(
     given in `plugins`, or by name as `plugin`.
     """
     options = {name: str(value) for name, value in settings.items() if value is not None}
-    engine = Session(Settings.of(plugins, timeout)).engine
+    engine = Session(Settings.of(plugins, timeout, worker_memory=worker_memory)).engine
     pieces = _native.split_program(engine, _program(benchmark), plugin, options)
     return [Benchmark._of(piece, f"{made_uri(piece)}/{piece.name()}") for piece in pieces]
 
 
 def split_benchmark_by_function(
-    benchmark: Piece, maximum_function_count: int = 0, timeout: float | None = None
+    benchmark: Piece, maximum_function_count: int = 0, timeout: float | None = None, *, worker_memory: int | None = None
 ) -> list[Benchmark]:
     """The globals piece, then a piece a function. Functions past `maximum_function_count` share the last piece."""
-    return split_benchmark(benchmark, strategy="function", limit=maximum_function_count or None, timeout=timeout)
+    limit = maximum_function_count or None
+    return split_benchmark(benchmark, strategy="function", limit=limit, timeout=timeout, worker_memory=worker_memory)
 
 
-def merge_benchmarks(benchmarks: Iterable[Piece], timeout: float | None = None) -> Benchmark:
+def merge_benchmarks(
+    benchmarks: Iterable[Piece], timeout: float | None = None, *, worker_memory: int | None = None
+) -> Benchmark:
     """Joins all the pieces of a program, in any order. An env stands for its current state."""
     pieces = [_program(piece) for piece in benchmarks]
-    return Benchmark._of(_native.merge_programs(Session(Settings.of(None, timeout)).engine, pieces))
+    engine = Session(Settings.of(None, timeout, worker_memory=worker_memory)).engine
+    return Benchmark._of(_native.merge_programs(engine, pieces))
 
 
 def _program(piece: Piece) -> _native.Program:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from irgym import _native
 from irgym._benchmark import PathLike
 from irgym._keywords import Words, declare, flags, paths, words
-from irgym._session import Session, Settings, worker_path
+from irgym._session import MOST_MEMORY, Session, Settings, worker_path
 
 _KEYWORDS = _native.tune_keywords()
 
@@ -77,6 +77,6 @@ def tune(
 declare(tune, _KEYWORDS)
 
 
-def cc(recipe: PathLike, arguments: Words, *, timeout: float = 3600) -> int:
+def cc(recipe: PathLike, arguments: Words, *, timeout: float = 3600, worker_memory: int = MOST_MEMORY) -> int:
     """Does what `irgym cc` does with clang's arguments, and returns clang's exit status."""
-    return _native.cc(Session(Settings.of(None, timeout)).engine, recipe, words(arguments))
+    return _native.cc(Session(Settings.of(None, timeout, worker_memory=worker_memory)).engine, recipe, words(arguments))

@@ -48,7 +48,7 @@ class CommandError(Error):
 
 
 class LlvmError(Error):
-    """LLVM crashed or hung. The env is at its last good state."""
+    """LLVM crashed, hung or ran out of memory. The env is at its last good state."""
 
     reproducer: Path | None = None
     """The module on which it happened. The message has the command that shows it."""
@@ -60,6 +60,10 @@ class CrashError(LlvmError):
 
 class HangError(LlvmError, TimeoutError):
     """LLVM ran past the timeout."""
+
+
+class OutOfMemoryError(LlvmError, MemoryError):
+    """The worker went past `worker_memory`, or the machine had no more memory for it."""
 
 
 class MachineError(Error, OSError):
@@ -78,6 +82,7 @@ _BY_KIND: dict[str, type[BaseException]] = {
     "Command": CommandError,
     "Crash": CrashError,
     "Timeout": HangError,
+    "Memory": OutOfMemoryError,
     "Interrupted": KeyboardInterrupt,
     "System": MachineError,
 }

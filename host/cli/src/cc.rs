@@ -24,7 +24,8 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let mut settings = Settings::default();
-    settings.timeout = TIMEOUT;
+    // Nor has it a memory limit, and a build must not fail on what was tuned with a higher one.
+    (settings.timeout, settings.worker_memory) = (TIMEOUT, u64::MAX);
     let status = irgym_tune::cc(&Recipe::read(&arguments.recipe)?, &arguments.words, &settings)?;
     if !status.success() {
         // Clang has said why.

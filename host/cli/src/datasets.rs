@@ -1,11 +1,14 @@
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::ffi::OsStrExt;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use irgym::{Dataset, Error};
 use irgym_process::{interrupt, text};
+use irgym_toolchain::words::{from_text, to_text};
 use serde_json::json;
 
+use crate::flags::clang_flag;
 use crate::output;
 
 /// List the datasets or the programs of one, or install one
@@ -44,6 +47,7 @@ enum Command {
 #[derive(Args)]
 struct Listing {
     /// The dataset or folder whose programs to list
+    #[arg(value_parser = clang_flag())]
     dataset: Option<String>,
 
     /// List only the first N programs
@@ -82,8 +86,16 @@ fn programs(dataset: Dataset, limit: Option<usize>) -> Result<impl Iterator<Item
 
 fn print_lines(programs: impl Iterator<Item = irgym::Result<String>>) -> Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
+    let is_terminal = io::stdout().is_terminal();
     for program in programs {
-        writeln!(out, "{}", text::escape_line(&program?))?;
+        let program = program?;
+        // Another command needs the very bytes of a name that is not UTF-8.
+        let bytes = from_text(&program);
+        let plain = bytes.to_string_lossy();
+        match is_terminal || text::escape_line(&plain) != plain {
+            true => writeln!(out, "{}", text::escape_line(&program))?,
+            false => out.write_all(&[bytes.as_bytes(), b"\n"].concat())?,
+        }
     }
     Ok(out.flush()?)
 }
@@ -121,7 +133,7 @@ fn print_json(datasets: &[Dataset]) -> Result<()> {
             "installed": dataset.is_installed(),
             "unbounded": dataset.is_unbounded(),
             "size": known_size(dataset)?,
-            "folder": location.as_ref().map(|path| path.to_string_lossy()),
+            "folder": location.as_ref().map(|path| to_text(path.as_os_str())),
         }))
     };
     Ok(output::json(&datasets.iter().map(describe).collect::<Result<_>>()?)?)

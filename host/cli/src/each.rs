@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use irgym::{Action, Batch, Engine, ProgramSpec, Selection, Settings};
+use irgym::{Action, Batch, Engine, Output, ProgramSpec, Selection, Settings};
 use irgym_process::files;
 
 use crate::output;
@@ -40,6 +40,9 @@ pub struct EachFlags {
 
 impl EachFlags {
     pub fn run(&self, spec: &ProgramSpec, mut settings: Settings, spaces: &[&str], actions: &[Action]) -> Result<()> {
+        if let Some(path) = self.file() {
+            Output::new(path)?.spare_selection(spec, self.limit, &settings)?;
+        }
         let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
         let (notify, under) = (settings.notify, bar.clone());
         settings.notify = Arc::new(move |notice| under.suspend(|| notify(notice)));
@@ -49,11 +52,11 @@ impl EachFlags {
         bar.set_length(selection.size());
         bar.set_style(ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} programs{msg}, {eta} left")?);
         // Rows that scroll past are their own sign of progress.
-        if self.output.is_some() || !io::stdout().is_terminal() {
+        if self.file().is_some() || !io::stdout().is_terminal() {
             bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
             bar.tick();
         }
-        let measured = match &self.output {
+        let measured = match self.file() {
             Some(path) => files::write_with(path, |file| self.measure(&batch, selection, file, &bar)),
             None => self.measure(&batch, selection, &mut io::stdout(), &bar),
         };
@@ -66,6 +69,10 @@ impl EachFlags {
             }
         }
         Ok(())
+    }
+
+    fn file(&self) -> Option<&PathBuf> {
+        self.output.as_ref().filter(|path| *path != "-")
     }
 
     /// Returns how many rows have an error.
@@ -88,7 +95,7 @@ impl EachFlags {
     }
 
     fn unwritable(&self, cause: io::Error) -> anyhow::Error {
-        match &self.output {
+        match self.file() {
             Some(path) => irgym::Error::io("write", path, cause).into(),
             None => cause.into(),
         }

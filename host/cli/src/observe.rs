@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use irgym::{Action, Engine, Env, Space, Tensor, Value};
 use irgym_process::text;
+use serde_json::json;
 
 use crate::each::EachFlags;
 use crate::flags::{EngineFlags, ProgramFlags};
@@ -87,17 +88,16 @@ fn print_bare_text(text: &str) -> Result<()> {
 fn rows(name: &str, space: &Space, value: &Value) -> Vec<Vec<String>> {
     let entries: Vec<(&str, String)> = match value {
         Value::NamedIntegers(pairs) => pairs.iter().map(|(key, number)| (&**key, number.to_string())).collect(),
-        Value::NamedReals(pairs) => pairs.iter().map(|(key, number)| (&**key, format!("{number:.6}"))).collect(),
+        Value::NamedReals(pairs) => pairs.iter().map(|(key, number)| (&**key, json!(number).to_string())).collect(),
         Value::NamedTensors(pairs) => {
             pairs.iter().map(|(key, tensor)| (&**key, tensor.to_json().to_string())).collect()
         }
-        Value::Tensor(Tensor { shape, elements }) if shape.len() == 1 && !space.labels.is_empty() => {
-            let cell = |json: serde_json::Value| match json.as_f64().filter(|_| json.is_f64()) {
-                Some(number) => format!("{number:.6}"),
-                None => json.to_string(),
-            };
-            space.labels.iter().enumerate().map(|(index, label)| (&**label, cell(elements.json_at(index)))).collect()
-        }
+        Value::Tensor(Tensor { shape, elements }) if shape.len() == 1 && !space.labels.is_empty() => space
+            .labels
+            .iter()
+            .enumerate()
+            .map(|(index, label)| (&**label, elements.json_at(index).to_string()))
+            .collect(),
         Value::Text(text) | Value::Json(text) if text.contains('\n') => {
             return [name.to_owned()]
                 .into_iter()

@@ -3,8 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use irgym::{Engine, Env, Format};
-use irgym_process::files;
+use irgym::{Engine, Env, Format, Output};
 
 use crate::flags::{EngineFlags, ProgramFlags};
 
@@ -31,20 +30,26 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    let output = module_output(&arguments.output)?;
     let engine = Engine::without_plugins(arguments.engine.settings());
     let mut env = Env::on(&engine, arguments.program.spec(engine.settings()).load()?)?;
+    output.iter().try_for_each(|output| output.spare_env(&env))?;
     if let Some(passes) = &arguments.passes {
         env.step(&**passes)?;
     }
-    write_module(&mut env, &arguments.output)
+    write_module(&mut env, output)
 }
 
-/// Writes the module in the form that the path's name asks for.
-pub fn write_module(env: &mut Env, path: &Path) -> Result<()> {
-    if path == "-" {
-        return Ok(std::io::stdout().write_all(&env.export(Format::Text)?)?);
-    }
+/// In the form that the path's name asks for. `None` is standard output.
+pub fn module_output(path: &Path) -> irgym::Result<Option<Output>> {
     let format =
         if path.extension().is_some_and(|extension| extension == "ll") { Format::Text } else { Format::Bitcode };
-    Ok(files::write(path, &env.export(format)?)?)
+    (path != "-").then(|| Output::for_module(path, format)).transpose()
+}
+
+pub fn write_module(env: &mut Env, output: Option<Output>) -> Result<()> {
+    match output {
+        Some(output) => Ok(output.write_module(env)?),
+        None => Ok(std::io::stdout().write_all(&env.export(Format::Text)?)?),
+    }
 }

@@ -102,6 +102,7 @@ fn new(folder: &Path, language: Language, kind: Kind) -> Result<()> {
 }
 
 fn build(folder: &Path, destination: Option<PathBuf>) -> Result<()> {
+    destination.iter().try_for_each(|path| check_destination(path, folder))?;
     let wait = if Language::of(folder)? == Language::C { "" } else { " (a first build can take a minute)" };
     output::say(format_args!("building {}{wait}", text::escape_line(&folder.to_string_lossy())));
     let built = irgym_authoring::build(folder)?;
@@ -116,13 +117,27 @@ fn build(folder: &Path, destination: Option<PathBuf>) -> Result<()> {
         ..error
     })?;
     let destination = destination.unwrap_or_else(|| format!("{}.wasm", manifest.name).into());
+    check_destination(&destination, folder)?;
     files::write(&destination, &built.component)?;
-    print(format_args!(
-        "built {manifest}: {}, {} bytes, sha256 {}",
-        destination.display(),
-        built.component.len(),
-        source.digest
-    ))
+    let (size, digest) = (built.component.len(), source.digest);
+    let line = format!("built {manifest}: {}, {size} bytes, sha256 {digest}", destination.display());
+    // The plugin may have gone to standard output.
+    if files::replaced_by(&destination).is_none() {
+        output::say(text::escape(&line));
+        return Ok(());
+    }
+    print(line)
+}
+
+/// A plugin may replace another, but no file that it is built from.
+fn check_destination(path: &Path, folder: &Path) -> irgym::Result<()> {
+    if files::replaced_by(path).is_some_and(|(old, _)| files::is_plugin(&old)) {
+        return files::check_writable(path);
+    }
+    let output = irgym::Output::new(path)?;
+    let entries = [folder.into(), folder.join("src")].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let mut inputs = entries.map(|entry| entry.path()).filter(|file| file.extension().is_none_or(|it| it != "wasm"));
+    inputs.try_for_each(|file| output.spare(&file))
 }
 
 fn describe(file: &Path) -> irgym::Result<Plugin> {

@@ -22,7 +22,7 @@ Examples:
   make CC=\"irgym cc --recipe tuned/recipe.json\"")]
 pub struct Arguments {
     /// A .c, .cc, .cpp, .ll or .bc file, DATASET/NAME, or a compile_commands.json
-    #[arg(value_name = "PROGRAM", required_unless_present = "project")]
+    #[arg(value_name = "PROGRAM", required_unless_present = "project", value_parser = irgym::flags::clang_flag())]
     inputs: Vec<String>,
 
     /// Print the result as JSON

@@ -1,11 +1,13 @@
 //! Installs an archive under `$IRGYM_HOME/datasets`, whole or not at all.
 
+use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use irgym_process::{files, interrupt};
 use irgym_protocol::{Digest, Error, Result};
 
+use crate::address::Address;
 use crate::folder::{Folder, Naming};
 use crate::index::Index;
 use crate::table::Archive;
@@ -78,25 +80,26 @@ impl Archive {
 
     /// The archive, checked: the user's copy, or else a download into a file with no name.
     fn fetch(&self, staging: &Path) -> Result<File> {
-        let file_name = self.url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next());
-        let file_name = file_name.filter(|name| !matches!(*name, "" | "." | "..")).unwrap_or(&self.name);
+        let own = Address::new(&self.url);
+        let file_name = own.file_name().unwrap_or(&self.name);
         let local = datasets_folder().join("archives").join(file_name);
         if local.exists() {
             let file = File::open(&local).map_err(|cause| Error::io("read", &local, cause))?;
             let digest = download::digest(&file, &local)?;
-            return self.check(digest, &local.to_string_lossy()).map(|()| file);
+            return self.check(digest, &local.display()).map(|()| file);
         }
         let url = match std::env::var("IRGYM_DATASET_MIRROR") {
-            Ok(mirror) if !mirror.is_empty() => format!("{}/{file_name}", mirror.trim_end_matches('/')),
-            _ => self.url.clone(),
+            Ok(mirror) if !mirror.is_empty() => Address::new(&mirror).join(file_name),
+            _ => own.clone(),
         };
         let file = tempfile::tempfile_in(staging).map_err(|cause| Error::io("write in", staging, cause))?;
         let checked = download::download(&url, &file, staging, &self.name).and_then(|digest| self.check(digest, &url));
-        let advice = format!("to install it offline, fetch {}\nand save it as {}", self.url, local.display());
+        let source = if self.is_public { self.url.clone() } else { own.to_string() };
+        let advice = format!("to install it offline, fetch {source}\nand save it as {}", local.display());
         checked.map(|()| file).map_err(|error| if interrupt::check().is_ok() { error.note(advice) } else { error })
     }
 
-    fn check(&self, digest: Digest, origin: &str) -> Result<()> {
+    fn check(&self, digest: Digest, origin: &dyn Display) -> Result<()> {
         if digest == self.sha256 {
             return Ok(());
         }

@@ -1,8 +1,11 @@
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use irgym_process::Scratch;
 use irgym_process::text::closest;
+use irgym_protocol::os_text::{from_text, to_text};
 use irgym_protocol::{Digest, Error, Result};
 
 use crate::folder::{Folder, Naming};
@@ -70,7 +73,10 @@ impl Dataset {
 
     /// As [`Dataset::open`], for text that may name a single program instead.
     pub fn find(name: &str) -> Result<Option<Self>> {
-        let path = Path::new(name.strip_prefix("file://").unwrap_or(name));
+        let decoded = |uri: &str| {
+            OsString::from_vec(percent_encoding::percent_decode(from_text(uri).as_encoded_bytes()).collect())
+        };
+        let path = &PathBuf::from(name.strip_prefix("file://").map_or_else(|| from_text(name), decoded));
         match Self::named(without_scheme(name).trim_end_matches('/'))? {
             None if path.is_dir() => Self::folder(path).map(Some),
             named => Ok(named),
@@ -79,10 +85,13 @@ impl Dataset {
 
     /// The `.c`, `.cc`, `.cpp`, `.ll` and `.bc` files under a folder, but for hidden ones. Each is one program.
     pub fn folder(path: &Path) -> Result<Self> {
-        let root = path.read_dir().and_then(|_| std::path::absolute(path));
+        // A URI has its `..` resolved by the text alone, which after a link would lead to another folder.
+        let has_parent = path.components().any(|part| part == Component::ParentDir);
+        let root =
+            path.read_dir().and_then(|_| if has_parent { path.canonicalize() } else { std::path::absolute(path) });
         let root = root.map_err(|cause| Error::input(format_args!("cannot list {}: {cause}", path.display())))?;
         let name: PathBuf = path.components().collect();
-        Ok(Self::new(&name.to_string_lossy(), Source::Folder(Folder { root, naming: Naming::Paths })))
+        Ok(Self::new(&to_text(name.as_os_str()), Source::Folder(Folder { root, naming: Naming::Paths })))
     }
 
     /// For a folder, its path as it was given.
@@ -93,7 +102,7 @@ impl Dataset {
     /// Text that [`Dataset::open`] takes from any directory.
     pub fn uri(&self) -> String {
         match &self.source {
-            Source::Folder(folder) => folder.root.to_string_lossy().into_owned(),
+            Source::Folder(folder) => to_text(folder.root.as_os_str()),
             Source::Generator(_) => format!("generator://{}", self.name),
             Source::Builtin | Source::Archive(_) => format!("benchmark://{}", self.name),
         }

@@ -10,6 +10,7 @@ use irgym_process::interrupt;
 use irgym_protocol::{Digest, Error, Result};
 use sha2::{Digest as _, Sha256};
 
+use crate::address::{Address, conceal};
 use crate::progress::Progress;
 
 const MAX_BYTES: u64 = 16 << 30;
@@ -24,13 +25,13 @@ enum Event {
 }
 
 /// Writes the body to `file`, which is in `folder`, and returns its digest.
-pub(crate) fn download(url: &str, mut file: &File, folder: &Path, name: &str) -> Result<Digest> {
+pub(crate) fn download(url: &Address, mut file: &File, folder: &Path, name: &str) -> Result<Digest> {
     let failure = |cause: &dyn std::fmt::Display| Error::system(format_args!("cannot download {url}: {cause}"));
     let too_large = || failure(&format_args!("it is over the limit of {} GiB", MAX_BYTES >> 30));
 
     // ureq can neither be interrupted nor time a single read, so it blocks on a thread that can be left behind.
     let (sender, events) = mpsc::sync_channel(16);
-    let address = url.to_owned();
+    let address = url.reveal().to_owned();
     let receiver = move || drop(sender.send(Event::End(receive(&address, &sender))));
     std::thread::Builder::new().spawn(receiver).map_err(|cause| failure(&cause))?;
 
@@ -52,11 +53,23 @@ pub(crate) fn download(url: &str, mut file: &File, folder: &Path, name: &str) ->
                 last_heard = Instant::now();
             }
             Ok(Event::End(Ok(()))) => return Ok(Digest(hasher.finalize().into())),
-            Ok(Event::End(Err(ureq::Error::Io(cause)))) => return Err(failure(&cause)),
-            Ok(Event::End(Err(cause))) => return Err(failure(&cause)),
+            Ok(Event::End(Err(cause))) => return Err(failure(&describe(cause))),
             Err(RecvTimeoutError::Timeout) if last_heard.elapsed() < SILENCE_TIMEOUT => {}
             Err(_) => return Err(failure(&format_args!("nothing came for {} s", SILENCE_TIMEOUT.as_secs()))),
         }
+    }
+}
+
+/// Some of ureq's errors quote an address, a redirect or a proxy's answer, any of which may have a token.
+fn describe(cause: ureq::Error) -> String {
+    match cause {
+        ureq::Error::Io(cause) => conceal(&cause.to_string()),
+        ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
+            "it, or where it redirects, is not a valid HTTP address".into()
+        }
+        ureq::Error::Protocol(_) => "the server's answer, or its redirect, is not valid HTTP".into(),
+        ureq::Error::ConnectProxyFailed(_) => "the proxy refused the connection".into(),
+        cause => conceal(&cause.to_string()),
     }
 }
 

@@ -1,9 +1,11 @@
 //! Programs that are files under a folder.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
+use irgym_protocol::os_text::{from_text, to_text};
 use irgym_protocol::{Error, Result};
 
 const EXTENSIONS: [&str; 5] = ["c", "cc", "cpp", "ll", "bc"];
@@ -31,13 +33,13 @@ impl Folder {
         if name.split('/').any(|part| matches!(part, "" | "." | "..")) {
             return None;
         }
-        let path = self.root.join(match &self.naming {
+        let path = self.root.join(from_text(&match &self.naming {
             Naming::Paths => name.to_owned(),
             Naming::Stems { extension } => format!("{name}.{extension}"),
             Naming::Subfolders { extension, main_files } => {
                 format!("{name}/{}.{extension}", main_files.get(name).map_or(name, String::as_str))
             }
-        });
+        }));
         path.is_file().then_some(path)
     }
 
@@ -48,7 +50,7 @@ impl Folder {
 
     /// The names in a subfolder. Those of folders end in a slash, which also sorts them as their contents sort.
     fn children(&self, prefix: &str) -> Result<Vec<String>> {
-        let path = self.root.join(prefix);
+        let path = self.root.join(from_text(prefix));
         let unreadable = |cause| Error::input(format_args!("cannot list {}: {cause}", path.display()));
         let mut children = Vec::new();
         for entry in fs::read_dir(&path).map_err(unreadable)? {
@@ -58,7 +60,7 @@ impl Folder {
     }
 
     fn child(&self, entry: &DirEntry) -> Option<String> {
-        let name = entry.file_name().to_string_lossy().into_owned();
+        let name = to_text(&entry.file_name());
         // A link to a folder is not one, so the walk cannot loop.
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
         match &self.naming {
@@ -89,7 +91,7 @@ impl Iterator for Walk {
             }
             match self.folder.children(&name) {
                 Ok(mut children) => {
-                    children.sort_unstable_by(|a, b| b.cmp(a));
+                    children.sort_by_cached_key(|name| Reverse(from_text(name)));
                     self.pending.append(&mut children);
                 }
                 Err(error) => return Some(Err(error)),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use irgym_process::{Command, Scratch, tools};
+use irgym_protocol::os_text::{from_text, to_text};
 use irgym_protocol::{Error, Result};
 
 use crate::{Entry, Input};
@@ -31,9 +32,9 @@ impl Generator {
             Self::Csmith => {
                 let (program, headers) = csmith()?;
                 let name = format!("csmith-{seed}.c");
-                let words = [&*program.to_string_lossy(), "--seed", &seed.to_string()];
+                let words = [&*to_text(program.as_os_str()), "--seed", &seed.to_string()];
                 let input = Input::Embedded { source: Some(output("csmith", &words, &name)?.into()), ir: None, name };
-                let flags = vec!["-w".into(), format!("-I{}", headers.display())];
+                let flags = vec!["-w".into(), format!("-I{}", to_text(headers.as_os_str()))];
                 Ok(Entry { uri, input, flags, run: Some("$BIN".into()) })
             }
             Self::LlvmStress => {
@@ -50,7 +51,8 @@ impl Generator {
 /// scratch folder, and writes to a relative path.
 fn output(role: &str, words: &[&str], file: &str) -> Result<Vec<u8>> {
     let scratch = Scratch::new()?;
-    Command::new(role, &[words, &["-o", file]].concat()).directory(scratch.path()).run(TIMEOUT)?;
+    let words: Vec<_> = [words, &["-o", file]].concat().into_iter().map(from_text).collect();
+    Command::new(role, &words).directory(scratch.path()).run(TIMEOUT)?;
     scratch.read(file, MAX_BYTES)
 }
 

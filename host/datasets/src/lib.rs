@@ -2,6 +2,7 @@
 //!
 //! This crate hands out files and bytes. It neither compiles nor parses them.
 
+mod address;
 mod archive;
 mod builtin;
 mod dataset;

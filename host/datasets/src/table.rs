@@ -6,6 +6,8 @@ use irgym_process::files;
 use irgym_protocol::{Digest, Error, Result};
 use serde::Deserialize;
 
+use crate::address::conceal;
+
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -30,11 +32,15 @@ pub(crate) struct Archive {
     #[serde(default)]
     pub flags: Vec<String>,
     pub run: Option<String>,
+    /// Whether it is one of irgym's own list, whose addresses hold no secret.
+    #[serde(skip)]
+    pub is_public: bool,
 }
 
 /// A user's entry replaces the public one of the same name.
 pub(crate) fn archives() -> Result<Vec<Archive>> {
     let mut archives = parse(include_str!("../archives.toml"))?;
+    archives.iter_mut().for_each(|archive| archive.is_public = true);
     let path = files::home().join("datasets.toml");
     if path.exists() {
         let own = parse(&files::read_text(&path, MAX_BYTES)?);
@@ -60,17 +66,22 @@ fn parse(text: &str) -> Result<Vec<Archive>> {
         dataset: Vec<Archive>,
     }
 
-    let Header { version } = toml::from_str(text).map_err(Error::input)?;
+    // toml would quote the line, which may have a password.
+    let invalid = |cause: toml::de::Error| {
+        let line = text.bytes().take(cause.span().map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count();
+        Error::input(format_args!("line {}: {}", line + 1, conceal(cause.message())))
+    };
+    let Header { version } = toml::from_str(text).map_err(invalid)?;
     if version > VERSION {
         return Err(Error::input(format_args!("it has version {version}, and this irgym reads up to {VERSION}")));
     }
-    let table: Table = toml::from_str(text).map_err(Error::input)?;
+    let table: Table = toml::from_str(text).map_err(invalid)?;
     // A name becomes a folder's name, and the first part of a URI.
     let is_plain = |name: &str| {
         name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
     };
     match table.dataset.iter().find(|archive| !is_plain(&archive.name)) {
-        Some(archive) => Err(Error::input(format_args!("`{}` cannot be a dataset's name", archive.name))
+        Some(archive) => Err(Error::input(format_args!("`{}` cannot be a dataset's name", conceal(&archive.name)))
             .note("start with a letter or digit, and go on with those, `-`, `_` and `.`")),
         None => Ok(table.dataset),
     }

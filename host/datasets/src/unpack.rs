@@ -38,7 +38,7 @@ pub(crate) fn unpack(file: File, folder: &str, destination: &Path, name: &str) -
         let Some(path) = inside(&entry.path().map_err(damaged)?)? else { continue };
         let written = match entry.header().entry_type() {
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                with_parent(&dir, &path, || dir.create(&path)).and_then(|mut file| copy(&mut entry, &mut file))
+                create_file(&dir, &path).and_then(|mut file| copy(&mut entry, &mut file))
             }
             // tar stores a file that has several names once.
             EntryType::Link => match inside(&entry.link_name().map_err(damaged)?.unwrap_or_default())? {
@@ -69,6 +69,21 @@ fn confined(path: &Path) -> Result<PathBuf> {
         return Ok(parts.collect());
     }
     Err(Error::input(format_args!("the path {} leads outside the archive's folder", path.display())))
+}
+
+/// An archive may have a name twice, and the later one counts. It must not be written through to a file of another name.
+fn create_file(dir: &Dir, path: &Path) -> io::Result<cap_std::fs::File> {
+    let create = || dir.open_with(path, cap_std::fs::OpenOptions::new().write(true).create_new(true));
+    match with_parent(dir, path, create) {
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+            let mut entries = dir.read_dir(Path::new(".").join(path).parent().unwrap_or(path))?.flatten();
+            if !entries.any(|entry| Some(&*entry.file_name()) == path.file_name()) {
+                return Err(io::Error::other("this file system takes it for another name that the archive has"));
+            }
+            dir.remove_file(path).and_then(|()| create())
+        }
+        created => created,
+    }
 }
 
 fn with_parent<T>(dir: &Dir, path: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {

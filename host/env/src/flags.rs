@@ -1,12 +1,13 @@
 //! The engine's settings as a user gives them: flags on the command line, and keywords in Python.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ArgAction;
-use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use irgym_process::duration;
 use irgym_protocol::Commands;
+use irgym_protocol::os_text::{to_path, to_text};
 
 use crate::{ProgramSpec, Project, Settings};
 
@@ -14,12 +15,16 @@ use crate::{ProgramSpec, Project, Settings};
 #[derive(Clone, clap::Args)]
 pub struct EngineFlags {
     /// Take programs, flags, commands, plugins, options and grants from a project file, and trust it
-    #[arg(long, value_name = "irgym.toml", value_parser = |path: &str| Project::load(path))]
+    #[arg(long, value_name = "irgym.toml", value_parser = PathBufValueParser::new().try_map(Project::load))]
     pub project: Option<Project>,
 
     /// The time for each command or pass [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = duration::parse, help_heading = "Commands")]
     pub timeout: Option<Duration>,
+
+    /// The memory of each process that runs LLVM, in MiB [default: 4096, or half of the machine's if that is less]
+    #[arg(long, value_name = "MIB", value_parser = mebibytes(), help_heading = "Commands")]
+    pub worker_memory: Option<u32>,
 
     /// Load a plugin. It hides an installed or built-in one of the same name
     #[arg(long = "plugin", value_name = "FILE.wasm", help_heading = "Plugins")]
@@ -30,7 +35,7 @@ pub struct EngineFlags {
     pub options: Vec<(String, String)>,
 
     /// Let a plugin read a folder
-    #[arg(long, value_name = "PLUGIN=DIR", value_parser = pair, help_heading = "Plugins")]
+    #[arg(long, value_name = "PLUGIN=DIR", value_parser = clang_flag().try_map(|text| pair(&text)), help_heading = "Plugins")]
     pub allow_read: Vec<(String, String)>,
 
     /// The time for one call into a plugin [default: 10s]
@@ -38,7 +43,7 @@ pub struct EngineFlags {
     pub plugin_timeout: Option<Duration>,
 
     /// The memory of one plugin, in MiB [default: 1024]
-    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Plugins")]
+    #[arg(long, value_name = "MIB", value_parser = mebibytes(), help_heading = "Plugins")]
     pub plugin_memory: Option<u32>,
 
     /// Leave out the plugins that come with irgym
@@ -51,10 +56,11 @@ impl EngineFlags {
     pub fn settings(&self) -> Settings {
         let mut settings = self.project.as_ref().map_or_else(Settings::default, Project::settings);
         settings.timeout = self.timeout.unwrap_or(settings.timeout);
+        settings.worker_memory = self.worker_memory.map_or(settings.worker_memory, |mib| u64::from(mib) << 20);
         settings.limits.time = self.plugin_timeout.unwrap_or(settings.limits.time);
         settings.limits.memory = self.plugin_memory.map_or(settings.limits.memory, |mib| (mib as usize) << 20);
         settings.plugins.extend(self.plugins.iter().cloned());
-        settings.allow_read.extend(self.allow_read.iter().map(|(plugin, folder)| (plugin.clone(), folder.into())));
+        settings.allow_read.extend(self.allow_read.iter().map(|(plugin, folder)| (plugin.clone(), to_path(folder))));
         settings.builtin_plugins = self.builtin_plugins;
         settings.options.extend(self.options.iter().cloned());
         settings
@@ -66,8 +72,8 @@ pub fn program(settings: &Settings, inputs: &[String], flags: &[String], command
     let mut spec = settings.project.as_ref().map_or_else(|| ProgramSpec::new(inputs), Project::spec);
     if settings.project.is_some() && !inputs.is_empty() {
         // The project's paths start at its own folder, and these at the user's.
-        let rooted = |input: &String| match std::path::absolute(input) {
-            Ok(path) if Path::new(input).exists() => path.to_string_lossy().into_owned(),
+        let rooted = |input: &String| match std::path::absolute(to_path(input)) {
+            Ok(path) if path.exists() => to_text(path.as_os_str()),
             _ => input.clone(),
         };
         spec.inputs = inputs.iter().map(rooted).collect();
@@ -79,9 +85,14 @@ pub fn program(settings: &Settings, inputs: &[String], flags: &[String], command
     spec
 }
 
-/// Takes a flag for clang whatever its bytes.
+/// Takes a flag for clang, a command or the name of a program, whatever its bytes.
 pub fn clang_flag() -> impl TypedValueParser<Value = String> {
-    OsStringValueParser::new().map(|word| irgym_toolchain::words::to_text(&word))
+    OsStringValueParser::new().map(|word| to_text(&word))
+}
+
+/// Takes an amount of memory.
+pub fn mebibytes() -> impl TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(1..)
 }
 
 /// Reads `KEY=VALUE`.

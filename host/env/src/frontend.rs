@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use irgym_process::files;
+use irgym_protocol::os_text::{from_text, to_path, to_text};
 use irgym_protocol::{Error, Input, Result};
 use irgym_toolchain::{Arguments, Compile, Driver, Language};
 
@@ -36,14 +37,14 @@ impl<'a> Frontend<'a> {
         }
         let looks_like_file =
             !input.contains('/') || input.starts_with(['/', '.']) || Language::of(input, None) != Language::Other;
-        if !input.contains("://") && (looks_like_file || self.directory.join(input).exists()) {
+        if !input.contains("://") && (looks_like_file || self.directory.join(to_path(input)).exists()) {
             return self.add_file(input, &[]);
         }
         let entry = irgym_datasets::resolve(input)?;
         self.dataset_run = entry.run;
         match entry.input {
             irgym_datasets::Input::Files(paths) => {
-                paths.iter().try_for_each(|path| self.add_file(&path.to_string_lossy(), &entry.flags))
+                paths.iter().try_for_each(|path| self.add_file(&to_text(path.as_os_str()), &entry.flags))
             }
             irgym_datasets::Input::Embedded { name, source: Some(source), ir }
                 if ir.is_none() || !self.flags.is_empty() =>
@@ -58,12 +59,12 @@ impl<'a> Frontend<'a> {
     }
 
     fn add_file(&mut self, name: &str, dataset_flags: &[String]) -> Result<()> {
-        let path = self.directory.join(name);
+        let given = to_path(name);
+        let path = self.directory.join(&given);
         // Errors name the file as the user did.
-        let shown =
-            if files::current_directory().is_ok_and(|it| it == self.directory) { Path::new(name) } else { &path };
+        let shown = if files::current_directory().is_ok_and(|it| it == self.directory) { &given } else { &path };
         files::check_size(shown, MAX_INPUT_BYTES)?;
-        if Language::of(name, None) == Language::Ir {
+        if Language::of(name, None) == Language::Ir || crate::output::is_bitcode(&path) {
             self.modules.push(Input { name: name.into(), bytes: files::read(shown, MAX_INPUT_BYTES)? }.into());
             return Ok(());
         }
@@ -82,7 +83,7 @@ impl<'a> Frontend<'a> {
     /// `text` is the source, if it has no file.
     fn compile(&mut self, name: &str, text: Option<&[u8]>, flags: &Arguments) -> Result<()> {
         let driver = Driver { directory: self.directory, timeout: self.timeout };
-        let made = Compile { driver, flags, name: name.as_ref(), text }.front_end();
+        let made = Compile { driver, flags, name: &from_text(name), text }.front_end();
         let made = made.map_err(|error| error.context(format_args!("cannot compile {name}")))?;
         self.warnings.extend((!made.warnings.is_empty()).then(|| format!("clang says of {name}:\n{}", made.warnings)));
         self.modules.push(Input { name: name.into(), bytes: made.bitcode }.into());

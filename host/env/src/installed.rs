@@ -42,10 +42,15 @@ pub fn install(plugin: &Plugin) -> Result<bool> {
     create.map_err(|cause| Error::io("create", &folder(), cause))?;
     let label = manifest.to_string();
     let replaced = header(&label).ok().map(|old| old.sha256).filter(|old| old != digest);
+    let record =
+        serde_json::to_vec_pretty(&Record { format: FORMAT, sha256: *digest, manifest }).map_err(Error::system)?;
+    if record.len() as u64 > MAX_RECORD_BYTES {
+        let limit = MAX_RECORD_BYTES >> 20;
+        return Err(Error::plugin(format_args!("cannot install {label}: what it declares takes over {limit} MiB")));
+    }
     // The record goes last, so that a plugin is either installed whole or not at all.
     files::replace(&component(*digest), &bytes)?;
-    let record = serde_json::to_vec_pretty(&Record { format: FORMAT, sha256: *digest, manifest });
-    files::replace(&record_path(&label), &record.map_err(Error::system)?)?;
+    files::replace(&record_path(&label), &record)?;
     Ok(replaced.map(|old| fs::remove_file(component(old))).is_some())
 }
 

@@ -21,6 +21,7 @@ pub mod flags;
 mod frontend;
 pub mod installed;
 mod knowledge;
+mod output;
 mod pipeline;
 mod program;
 mod project;
@@ -47,6 +48,7 @@ pub use irgym_protocol::{
     Action, Commands, Digest, ElementKind, Elements, Error, ErrorKind, Format, Level, Limits, Manifest, Notice,
     Outcome, Plugin, PluginKind, Result, Setting, Space, Tensor, TensorKind, Value, ValueKind, WorkerInfo,
 };
+pub use output::Output;
 pub use program::{FirstProgram, Grantees, Program, ProgramSpec};
 pub use project::Project;
 pub use saved::{SavedPlugin, SavedProgram, SavedState};

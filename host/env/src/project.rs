@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -50,6 +51,7 @@ struct File {
     build: Option<Spanned<String>>,
     run: Option<Spanned<String>>,
     timeout: Option<Spanned<f64>>,
+    worker_memory: Option<NonZero<u32>>,
     plugins: Vec<Spanned<Pin>>,
     #[serde(rename = "options")]
     _options: toml::Table,
@@ -111,17 +113,23 @@ impl Project {
         Ok(Self(Arc::new(Parsed { source, folder, file, options, timeout })))
     }
 
+    /// The file, as an absolute path.
+    pub fn path(&self) -> PathBuf {
+        self.0.folder.join(self.0.source.path.file_name().unwrap_or_default())
+    }
+
     /// The folder that holds the file.
     pub fn folder(&self) -> &Path {
         &self.0.folder
     }
 
-    /// Its plugins, options, folder grants and timeout. An engine made from these verifies the checksums.
+    /// Its plugins, options, folder grants and limits. An engine made from these verifies the checksums.
     pub fn settings(&self) -> Settings {
         let Parsed { folder, file, options, timeout, .. } = &*self.0;
         let defaults = Settings::default();
         Settings {
             timeout: timeout.unwrap_or(defaults.timeout),
+            worker_memory: file.worker_memory.map_or(defaults.worker_memory, |mib| u64::from(mib.get()) << 20),
             plugins: file.plugins.iter().filter_map(|pin| Some(folder.join(pin.get_ref().path.as_ref()?))).collect(),
             options: options.iter().map(|(key, value)| (key.clone(), value.get_ref().clone())).collect(),
             allow_read: file

@@ -63,6 +63,7 @@ pub struct SavedProgram {
     pub inputs: Vec<String>,
     pub flags: Vec<String>,
     /// Where relative paths start. A dataset's program needs none.
+    #[serde(default, with = "irgym_protocol::os_text::optional_path")]
     pub directory: Option<PathBuf>,
     /// Of the IR.
     pub sha256: Digest,
@@ -127,6 +128,7 @@ impl SavedState {
 
     /// Writes the file whole or not at all.
     pub fn write(&self, path: &Path) -> Result<()> {
+        crate::Output::new(path)?;
         files::write(path, self.to_json().as_bytes())
     }
 
@@ -245,12 +247,13 @@ impl SavedState {
 impl SavedProgram {
     fn of(program: &Program) -> Self {
         let (inputs, directory) = (program.inputs().to_vec(), &program.data().directory);
-        let needs_directory = !program.flags().is_empty() || inputs.iter().any(|input| directory.join(input).exists());
+        let needs_directory = !program.flags().is_empty()
+            || inputs.iter().any(|input| directory.join(irgym_protocol::os_text::to_path(input)).exists());
         Self {
             name: program.name().into(),
             inputs,
             flags: program.flags().into(),
-            directory: Some(directory.clone()).filter(|directory| needs_directory && directory.to_str().is_some()),
+            directory: Some(directory.clone()).filter(|_| needs_directory),
             sha256: ir_digest(program),
             commands: program.commands().clone(),
         }

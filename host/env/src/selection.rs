@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use irgym_datasets::Dataset;
+use irgym_protocol::os_text::{to_path, to_text};
 use irgym_protocol::{Error, Result};
 
 use crate::{CompileCommand, ProgramSpec, Task};
@@ -48,8 +49,17 @@ impl Iterator for Selection {
     }
 }
 
+/// A folder or a database of a project starts at the project's folder, as its programs do.
+fn rooted(input: &str, directory: Option<&Path>) -> Option<String> {
+    let path = directory?.join(to_path(input));
+    let is_named = || Dataset::open(input).is_ok_and(|dataset| !dataset.is_folder());
+    (input.ends_with(".json") || path.is_dir() && !is_named()).then(|| to_text(path.as_os_str()))
+}
+
 /// The tasks, and their number if it is bounded.
 fn expand(input: &str, shared: &ProgramSpec) -> Result<(Tasks, Option<u64>)> {
+    let rooted = rooted(input, shared.directory.as_deref());
+    let input = rooted.as_deref().unwrap_or(input);
     let mut shared = shared.clone();
     shared.inputs.clear();
     let task = move |name: String, input: String| {
@@ -69,10 +79,10 @@ fn expand(input: &str, shared: &ProgramSpec) -> Result<(Tasks, Option<u64>)> {
         return Ok((Box::new(tasks), size));
     }
     if input.ends_with(".json") {
-        let commands = CompileCommand::read_all(Path::new(input))?;
+        let commands = CompileCommand::read_all(&to_path(input))?;
         let size = commands.len() as u64;
         let tasks = commands.into_iter().map(move |command| {
-            let path = command.directory.join(&command.file).to_string_lossy().into_owned();
+            let path = to_text(command.directory.join(to_path(&command.file)).as_os_str());
             let mut task = task(path, command.file);
             task.spec = task.spec.and_then(|mut spec| {
                 spec.flags.splice(..0, command.flags);
@@ -87,7 +97,7 @@ fn expand(input: &str, shared: &ProgramSpec) -> Result<(Tasks, Option<u64>)> {
     }
     let path = input.rsplit("://").next().unwrap_or(input).trim_end_matches('/');
     let member = path.split_once('/').and_then(|(dataset, name)| Some((Dataset::open(dataset).ok()?, name)));
-    let uri = match member.filter(|(dataset, _)| !dataset.is_folder() && !Path::new(input).is_file()) {
+    let uri = match member.filter(|(dataset, _)| !dataset.is_folder() && !to_path(input).is_file()) {
         Some((dataset, name)) => dataset.uri_of(name),
         // What has no extension was meant as a dataset or a folder, and this says which is missing.
         None if Path::new(path).extension().is_none() => Dataset::open(input)?.uri(),

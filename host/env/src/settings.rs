@@ -3,11 +3,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use irgym_process::text;
+use irgym_process::{memory, text};
 use irgym_protocol::{Limits, Notice};
 
 use crate::Project;
 use crate::program::DEFAULT_TIMEOUT;
+
+const MOST_WORKER_MEMORY: u64 = 4 << 30;
 
 /// Receives warnings and plugins' logs. It must not call back into the engine.
 pub type Notify = Arc<dyn Fn(&Notice) + Send + Sync>;
@@ -18,6 +20,9 @@ pub type Notify = Arc<dyn Fn(&Notice) + Send + Sync>;
 pub struct Settings {
     /// For each pass, lowering and command: 60 s by default. A whole pipeline gets ten times as long.
     pub timeout: Duration,
+    /// The bytes that a worker may use, for LLVM and the plugins together: 4 GiB by default, or half of what the machine,
+    /// the container or `ulimit` allows if that is less. It does not bind clang, or the build and run commands.
+    pub worker_memory: u64,
     /// For each call into a plugin.
     pub limits: Limits,
     /// Components to load. One of these hides an installed or built-in plugin of the same name.
@@ -42,6 +47,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             timeout: DEFAULT_TIMEOUT,
+            worker_memory: MOST_WORKER_MEMORY.min(memory::available() / 2),
             limits: Limits::default(),
             plugins: Vec::new(),
             builtin_plugins: true,

@@ -23,7 +23,7 @@ pub use irgym_protocol::split::Piece;
 use irgym_protocol::split::Planner;
 use irgym_protocol::{Commands, Error, ErrorKind, Input, Plugin, PluginKind, Result, Setting, ask};
 
-pub use crate::split_files::{check_folder, file_names, merge_files, write};
+pub use crate::split_files::{check_folder, file_names, merge_files, piece_files, write};
 use crate::{Engine, Program, State};
 
 const DEFAULT_PLUGIN: &str = "split";

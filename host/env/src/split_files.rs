@@ -9,6 +9,7 @@ use irgym_process::{files, interrupt};
 use irgym_protocol::split::Piece;
 use irgym_protocol::{Error, Input, Result};
 
+use crate::output::check_loadable;
 use crate::split::merge_inputs;
 use crate::{Engine, MAX_INPUT_BYTES};
 
@@ -42,6 +43,7 @@ pub fn check_folder(folder: &Path) -> Result<()> {
 /// Writes all the pieces or none into a new or empty folder, and returns their paths.
 pub fn write(pieces: &[Piece], folder: &Path) -> Result<Vec<PathBuf>> {
     check_folder(folder)?;
+    let folder = &files::link_target(folder);
     let new_folders: Vec<_> = folder.ancestors().take_while(|path| !path.exists()).collect();
     let mut written = Vec::new();
     let mut write_all = || {
@@ -49,6 +51,7 @@ pub fn write(pieces: &[Piece], folder: &Path) -> Result<Vec<PathBuf>> {
         for (name, piece) in file_names(pieces).iter().zip(pieces) {
             interrupt::check()?;
             let path = folder.join(name);
+            check_loadable(&path, &piece.bitcode)?;
             // Of two splits that race for one folder, the second stops here at its first piece.
             let file = File::create_new(&path).inspect(|_| written.push(path.clone()));
             file.and_then(|mut file| file.write_all(&piece.bitcode))
@@ -67,14 +70,18 @@ pub fn write(pieces: &[Piece], folder: &Path) -> Result<Vec<PathBuf>> {
 /// Merges pieces, as bitcode or text, into bitcode. A folder stands for its `.bc` and `.ll` files.
 pub fn merge_files(engine: &Engine, paths: &[impl AsRef<Path>]) -> Result<Vec<u8>> {
     let mut pieces = Vec::new();
-    for path in paths.iter().map(AsRef::as_ref) {
-        for path in if path.is_dir() { modules_in(path)? } else { vec![path.into()] } {
-            interrupt::check()?;
-            let bytes = files::read(&path, MAX_INPUT_BYTES)?;
-            pieces.push(Arc::new(Input { name: path.display().to_string(), bytes }));
-        }
+    for path in piece_files(paths)? {
+        interrupt::check()?;
+        let bytes = files::read(&path, MAX_INPUT_BYTES)?;
+        pieces.push(Arc::new(Input { name: path.display().to_string(), bytes }));
     }
     merge_inputs(engine, pieces)
+}
+
+/// The files that [`merge_files`] reads.
+pub fn piece_files(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
+    let each = |path: &Path| if path.is_dir() { modules_in(path) } else { Ok(vec![path.into()]) };
+    Ok(paths.iter().map(AsRef::as_ref).map(each).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn modules_in(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -132,7 +132,7 @@ impl State {
             Err(error) => error,
         };
         self.handle = None;
-        if !is_loaded || !matches!(error.kind, ErrorKind::Crash | ErrorKind::Timeout) {
+        if !is_loaded || !matches!(error.kind, ErrorKind::Crash | ErrorKind::Timeout | ErrorKind::Memory) {
             return Err(if is_loaded { self.cannot_apply(actions, error) } else { error });
         }
         match (actions, questions) {
@@ -244,6 +244,7 @@ impl State {
             // Damaged bitcode can crash the reader.
             ErrorKind::Crash => Error { kind: ErrorKind::Input, ..error }
                 .context(format_args!("cannot load {}: it is damaged or invalid", self.program.name())),
+            ErrorKind::Memory => error.context(format_args!("cannot load {}", self.program.name())),
             _ => error,
         })?;
         info.map_or(Ok(()), |info| turn.claim_for(&info.triple))?;

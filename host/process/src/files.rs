@@ -3,12 +3,16 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use irgym_protocol::{Error, Result};
 
-pub use crate::output::{check_writable, is_plugin, replaced_by, would_replace, write, write_with};
+pub use crate::output::{check_writable, is_plugin, link_target, replaced_by, would_replace, write, write_with};
 pub use crate::staging::replace;
+
+/// The directory that this process has left, by [`leave_for`].
+static STARTED_IN: OnceLock<PathBuf> = OnceLock::new();
 
 /// `$IRGYM_HOME`, or else `$XDG_DATA_HOME/irgym`, or else `~/.local/share/irgym`. It may not exist yet.
 pub fn home() -> PathBuf {
@@ -16,7 +20,19 @@ pub fn home() -> PathBuf {
     let home = variable("IRGYM_HOME")
         .or_else(|| Some(variable("XDG_DATA_HOME")?.join("irgym")))
         .unwrap_or_else(|| std::env::home_dir().unwrap_or_else(|| "/nonexistent".into()).join(".local/share/irgym"));
-    std::path::absolute(&home).unwrap_or(home)
+    absolute(&home)
+}
+
+/// Changes directory. For [`absolute`], and so for the paths in the environment, the old one still counts.
+pub fn leave_for(directory: &Path) {
+    STARTED_IN.get_or_init(|| std::env::current_dir().unwrap_or_default());
+    let _ = std::env::set_current_dir(directory);
+}
+
+/// Where a path that the user gave leads.
+pub fn absolute(path: &Path) -> PathBuf {
+    let path = STARTED_IN.get().map_or_else(|| path.into(), |start| start.join(path));
+    std::path::absolute(&path).unwrap_or(path)
 }
 
 pub fn current_directory() -> Result<PathBuf> {

@@ -8,6 +8,7 @@ pub mod files;
 pub mod fork;
 pub mod interrupt;
 mod leftovers;
+pub mod memory;
 mod output;
 mod scratch;
 pub mod spin;

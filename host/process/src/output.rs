@@ -83,6 +83,14 @@ pub fn replaced_by(path: &Path) -> Option<(PathBuf, Metadata)> {
     }
 }
 
+/// Where a link that leads nowhere would have a folder made. Any other path is itself.
+pub fn link_target(path: &Path) -> PathBuf {
+    match Destination::of(path.components().as_path()) {
+        Ok(Destination::File(target, None)) if path.components().as_path().is_symlink() => target,
+        _ => path.into(),
+    }
+}
+
 /// The error for an output that would destroy `what`.
 pub fn would_replace(path: &Path, what: impl std::fmt::Display) -> Error {
     Error::usage(format_args!("cannot write {}: that would replace {what}", path.display()))

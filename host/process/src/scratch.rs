@@ -98,7 +98,7 @@ impl Scratch {
     /// If a command could not run a program there, it is the first that will do of `$IRGYM_HOME/scratch`, `/tmp` and
     /// `/var/tmp`.
     pub fn parent() -> PathBuf {
-        let given = std::path::absolute(std::env::temp_dir()).unwrap_or_else(|_| "/tmp".into());
+        let given = files::absolute(&std::env::temp_dir());
         if suits_commands(&given) {
             return given;
         }

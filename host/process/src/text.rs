@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use irgym_protocol::os_text;
+
 const SHOWN_LINES: usize = 20;
 const SHOWN_BYTES: usize = 4000;
 /// How alike a name must be, from 0 to 1, to be offered in place of a mistyped one.
 const LIKENESS: f64 = 0.8;
 
-/// Spells out control characters and those that reorder text. Line feeds and tabs stay.
+/// Spells out control characters, those that reorder text, and a name's bytes that are not UTF-8. Line feeds and tabs stay.
 pub fn escape(text: &str) -> Cow<'_, str> {
     escape_where(text, |c| is_control(c) && !matches!(c, '\n' | '\t'))
 }
@@ -52,7 +54,7 @@ pub fn closest(name: &str, known: impl IntoIterator<Item = String>) -> Option<St
 }
 
 fn is_control(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') || os_text::byte_of(c).is_some()
 }
 
 fn escape_where(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
@@ -61,7 +63,11 @@ fn escape_where(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
     }
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_unsafe(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+        match os_text::byte_of(c) {
+            Some(byte) => safe.extend(byte.escape_ascii().map(char::from)),
+            None if is_unsafe(c) => safe.extend(c.escape_default()),
+            None => safe.push(c),
+        }
     }
     safe.into()
 }

@@ -1,12 +1,14 @@
 //! Finds the programs of LLVM 22.
 
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use irgym_protocol::{Error, Result};
 
-use crate::Command;
+use crate::{Command, files};
 
 pub const LLVM_MAJOR: u32 = 22;
 
@@ -19,7 +21,7 @@ pub fn clang() -> Result<String> {
     let found = match std::env::var_os("IRGYM_CLANG").filter(|path| !path.is_empty()).map(PathBuf::from) {
         Some(path) => {
             let path = if path.components().count() == 1 { on_path(&path).unwrap_or(path) } else { path };
-            std::path::absolute(&path).ok().filter(|path| is_our_clang(path)).ok_or_else(|| {
+            Some(files::absolute(&path)).filter(|path| is_our_clang(path)).ok_or_else(|| {
                 Error::system(format_args!("IRGYM_CLANG is {}, which is not clang {LLVM_MAJOR}", path.display()))
             })?
         }
@@ -30,7 +32,7 @@ pub fn clang() -> Result<String> {
             ))
         })?,
     };
-    Ok(CLANG.get_or_init(|| found.to_string_lossy().into_owned()).clone())
+    Ok(CLANG.get_or_init(|| word(&found)).clone())
 }
 
 pub fn clangxx() -> Result<String> {
@@ -44,12 +46,25 @@ pub fn llvm_tool(name: &str) -> Result<String> {
     let beside = clang.canonicalize().unwrap_or(clang).with_file_name(name);
     let found = Some(beside).filter(|path| path.is_file()).or_else(|| on_path(versioned));
     let missing = || Error::system(format_args!("{name} of LLVM {LLVM_MAJOR} was not found beside its clang"));
-    Ok(found.ok_or_else(missing)?.to_string_lossy().into_owned())
+    Ok(word(&found.ok_or_else(missing)?))
 }
 
 /// The first executable of this name in the folders of `$PATH`.
 pub fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
-    std::path::absolute(which::which(name.as_ref()).ok()?).ok()
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH")?).map(|it| files::absolute(&it)).collect();
+    which::which_in(name.as_ref(), std::env::join_paths(folders).ok(), files::absolute(".".as_ref())).ok()
+}
+
+/// A program as a word of a command, which is text. A folder whose name is not UTF-8 goes by its name in `/proc`.
+fn word(program: &Path) -> String {
+    static KEPT_OPEN: OnceLock<(PathBuf, Option<File>)> = OnceLock::new();
+    let alias = || {
+        let folder = program.parent()?.canonicalize().ok()?;
+        let (kept, file) = KEPT_OPEN.get_or_init(|| (folder.clone(), File::open(&folder).ok()));
+        let number = file.as_ref().filter(|_| *kept == folder)?.as_raw_fd();
+        Some(Path::new("/proc/self/fd").canonicalize().ok()?.join(number.to_string()).join(program.file_name()?))
+    };
+    program.to_str().is_none().then(alias).flatten().as_deref().unwrap_or(program).to_string_lossy().into_owned()
 }
 
 fn candidates() -> impl Iterator<Item = PathBuf> {
@@ -62,7 +77,7 @@ fn candidates() -> impl Iterator<Item = PathBuf> {
         cache.map(|cache| cache.join("irgym/toolchain/llvm")),
     ];
     let named = [format!("clang-{LLVM_MAJOR}"), "clang".into()].into_iter().filter_map(on_path);
-    prefixes.into_iter().flatten().map(|prefix| prefix.join("bin/clang")).chain(named)
+    prefixes.into_iter().flatten().map(|prefix| files::absolute(&prefix).join("bin/clang")).chain(named)
 }
 
 fn is_our_clang(path: &Path) -> bool {
@@ -70,7 +85,7 @@ fn is_our_clang(path: &Path) -> bool {
     let Ok(real) = path.canonicalize() else { return false };
     real.ends_with(format!("clang-{LLVM_MAJOR}"))
         || real.ends_with(format!("llvm-{LLVM_MAJOR}/bin/clang"))
-        || Command::new("clang", &[&*path.to_string_lossy(), "-dumpversion"])
+        || Command::new("clang", &[path.as_os_str(), "-dumpversion".as_ref()])
             .run(Duration::from_secs(10))
             .is_ok_and(|finished| finished.stdout.text().starts_with(&format!("{LLVM_MAJOR}.")))
 }

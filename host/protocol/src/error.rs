@@ -12,6 +12,7 @@ pub struct Error {
     /// The first line says what failed. The others, indented, say why.
     pub message: String,
     /// For a crash or a hang in LLVM: the module on which it happened.
+    #[serde(default, with = "crate::os_text::optional_path")]
     pub reproducer: Option<PathBuf>,
     /// For a crash or a hang in LLVM: the pass that was running, if one was.
     pub pass: Option<String>,
@@ -40,6 +41,8 @@ pub enum ErrorKind {
     Interrupted,
     /// The machine lacks something: a tool, disk space, a permission.
     System,
+    /// The worker went past its memory limit, or the machine had no more memory for it.
+    Memory,
 }
 
 macro_rules! constructors {

@@ -8,6 +8,7 @@ mod digest;
 mod error;
 pub mod frame;
 mod message;
+pub mod os_text;
 mod pipeline;
 mod plugin;
 mod program;
@@ -17,7 +18,7 @@ mod value;
 
 pub use digest::Digest;
 pub use error::{Error, ErrorKind, Result};
-pub use message::{Call, DEATH_MARK, Event, Notice, PASS_MARK, TIMEOUT_STATUS, VERSION};
+pub use message::{Call, DEATH_MARK, Event, GROWTH_MARK, MEMORY_STATUS, Notice, PASS_MARK, TIMEOUT_STATUS, VERSION};
 pub use pipeline::{Pass, Pipeline};
 pub use plugin::{
     ElementKind, Limits, MAX_PLUGIN_BYTES, Manifest, Plugin, PluginKind, PluginSource, Setting, Space, TensorKind,

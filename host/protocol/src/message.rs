@@ -19,6 +19,13 @@ pub const PASS_MARK: &str = "the pass ";
 /// The exit status of a worker that stopped itself because LLVM ran past the timeout.
 pub const TIMEOUT_STATUS: i32 = 124;
 
+/// The exit status of a worker that stopped itself because it went past its memory limit.
+pub const MEMORY_STATUS: i32 = 123;
+
+/// Starts a line of a growing worker's standard error, with its bytes before the call and now. A [`DEATH_MARK`] just
+/// before it says where the worker was then, and is no death.
+pub const GROWTH_MARK: &str = "irgym-worker grew: ";
+
 /// A frame from the supervisor.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Call<R = Request> {

@@ -18,8 +18,10 @@ pub const MAX_PLUGIN_BYTES: u64 = 64 << 20;
 pub struct PluginSource {
     pub digest: Digest,
     /// An absolute path, or `None` for a plugin that is built into the worker.
+    #[serde(default, with = "crate::os_text::optional_path")]
     pub path: Option<PathBuf>,
     /// The folder that the user has granted it, as an absolute path.
+    #[serde(default, with = "crate::os_text::optional_path")]
     pub folder: Option<PathBuf>,
 }
 

@@ -16,6 +16,7 @@ pub struct ProgramData {
     /// The user's clang flags.
     pub flags: Vec<String>,
     /// The user's directory: relative paths in flags and commands start here.
+    #[serde(with = "crate::os_text::path")]
     pub directory: PathBuf,
     pub commands: Commands,
     pub origin: Origin,

@@ -1,5 +1,8 @@
+use std::ffi::OsString;
+
 use pyo3::prelude::*;
 
+use crate::names::{self, to_python};
 use crate::wait::wait;
 
 #[pyclass(frozen, module = "irgym._native")]
@@ -11,13 +14,13 @@ pub struct Names(irgym_datasets::Names);
 #[pymethods]
 impl Dataset {
     #[new]
-    fn open(py: Python<'_>, name: &str) -> PyResult<Self> {
-        wait(py, || irgym_datasets::Dataset::open(name).map(Self))
+    fn open(py: Python<'_>, #[pyo3(from_py_with = names::one)] name: String) -> PyResult<Self> {
+        wait(py, || irgym_datasets::Dataset::open(&name).map(Self))
     }
 
     #[staticmethod]
-    fn find(py: Python<'_>, name: &str) -> PyResult<Option<Self>> {
-        wait(py, || Ok(irgym_datasets::Dataset::find(name)?.map(Self)))
+    fn find(py: Python<'_>, #[pyo3(from_py_with = names::one)] name: String) -> PyResult<Option<Self>> {
+        wait(py, || Ok(irgym_datasets::Dataset::find(&name)?.map(Self)))
     }
 
     #[staticmethod]
@@ -25,16 +28,16 @@ impl Dataset {
         wait(py, || Ok(irgym_datasets::Dataset::all()?.into_iter().map(Self).collect()))
     }
 
-    fn __getnewargs__(&self) -> (String,) {
-        (self.0.uri(),)
+    fn __getnewargs__(&self) -> (OsString,) {
+        (self.uri(),)
     }
 
-    fn uri(&self) -> String {
-        self.0.uri()
+    fn uri(&self) -> OsString {
+        to_python(&self.0.uri())
     }
 
-    fn uri_of(&self, name: &str) -> String {
-        self.0.uri_of(name)
+    fn uri_of(&self, #[pyo3(from_py_with = names::one)] name: String) -> OsString {
+        to_python(&self.0.uri_of(&name))
     }
 
     fn description(&self) -> &str {
@@ -61,8 +64,8 @@ impl Dataset {
         wait(py, || self.0.names().map(Names))
     }
 
-    fn random(&self, py: Python<'_>, seed: u64) -> PyResult<String> {
-        wait(py, || self.0.random(seed))
+    fn random(&self, py: Python<'_>, seed: u64) -> PyResult<OsString> {
+        wait(py, || Ok(to_python(&self.0.random(seed)?)))
     }
 }
 
@@ -72,7 +75,7 @@ impl Names {
         this
     }
 
-    fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<String>> {
-        wait(py, || self.0.next().transpose())
+    fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<OsString>> {
+        wait(py, || Ok(self.0.next().transpose()?.as_deref().map(to_python)))
     }
 }

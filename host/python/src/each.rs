@@ -1,6 +1,7 @@
 //! Many programs, each by itself. `irgym.ray` lists them on one machine and measures them on others.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use irgym::{Action, Commands, Grantees, ProgramSpec, Task};
 use irgym_datasets::Input;
 use irgym_process::files;
 use irgym_toolchain::travel;
+use irgym_toolchain::words::{from_text, to_text};
 use pyo3::prelude::*;
 
 use crate::engine::Engine;
@@ -21,9 +23,9 @@ pub struct Job {
     name: String,
     title: String,
     /// A path, or the URI of a program that is built in or generated.
-    input: String,
+    input: OsString,
     flags: Vec<String>,
-    directory: String,
+    directory: OsString,
     dataset_run: Option<String>,
     /// Why it cannot be loaded, if that is known already.
     error: Option<String>,
@@ -33,17 +35,18 @@ impl Job {
     /// A program of an archive becomes its file, since other machines may not have the archive.
     fn of(Task { name, spec }: Task) -> irgym::Result<Self> {
         let directory = spec.as_ref().ok().and_then(|spec| spec.directory.clone());
-        let directory = directory.map_or_else(files::current_directory, Ok)?.to_string_lossy().into_owned();
+        let directory = directory.map_or_else(files::current_directory, Ok)?.into_os_string();
         let (input, flags, error) = match spec {
             Ok(mut spec) => (spec.inputs.remove(0), spec.flags, None),
             Err(error) => (name.clone(), Vec::new(), Some(error.message)),
         };
-        let mut job = Self { name, title: input.clone(), input, flags, directory, dataset_run: None, error };
+        let mut job =
+            Self { name, title: input.clone(), input: from_text(&input), flags, directory, dataset_run: None, error };
         // If this fails, so will loading it, and that error belongs in its row.
-        if let Ok(Some(entry)) = irgym_datasets::resolve_archived(&job.input)
+        if let Ok(Some(entry)) = irgym_datasets::resolve_archived(&input)
             && let Input::Files(paths) = entry.input
         {
-            job.input = paths[0].to_string_lossy().into_owned();
+            job.input = paths[0].clone().into();
             job.flags.splice(..0, entry.flags);
             job.dataset_run = entry.run;
         }
@@ -55,7 +58,7 @@ impl Job {
         if let Some(error) = self.error {
             return Err(irgym::Error::input(error));
         }
-        let mut spec = ProgramSpec::new([self.input]);
+        let mut spec = ProgramSpec::new([to_text(&self.input)]);
         (spec.flags, spec.directory) = (self.flags, Some(self.directory.into()));
         (spec.commands, spec.timeout) = (batch.commands.clone(), batch.timeout);
         let program = spec.load()?.renamed(&self.title);
@@ -73,7 +76,12 @@ pub struct Selection(irgym::Selection);
 #[pymethods]
 impl Selection {
     #[new]
-    fn new(py: Python<'_>, inputs: Vec<String>, flags: Vec<String>, limit: Option<u64>) -> PyResult<Self> {
+    fn new(
+        py: Python<'_>,
+        #[pyo3(from_py_with = crate::names::many)] inputs: Vec<String>,
+        flags: Vec<String>,
+        limit: Option<u64>,
+    ) -> PyResult<Self> {
         let mut spec = ProgramSpec::new(inputs);
         spec.flags = flags;
         wait(py, || irgym::Selection::new(&spec, limit).map(Self))

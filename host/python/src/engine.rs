@@ -21,6 +21,7 @@ pub struct Given {
     project: Option<PathBuf>,
     plugin_timeout: Option<f64>,
     plugin_memory: Option<u32>,
+    worker_memory: Option<u32>,
 }
 
 impl Given {
@@ -28,6 +29,7 @@ impl Given {
         let flags = EngineFlags {
             project: self.project.as_deref().map(Project::load).transpose()?,
             timeout: self.timeout.map(duration).transpose()?,
+            worker_memory: self.worker_memory,
             plugins: self.plugins,
             options: Vec::new(),
             allow_read: Vec::new(),

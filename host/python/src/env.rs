@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use irgym::{Action, Error, Format, Step};
-use irgym_process::files;
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -152,15 +151,15 @@ impl Env {
     }
 
     fn write_bitcode(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        wait(py, || files::write(&path, &self.env.export(Format::Bitcode)?))
+        wait(py, || irgym::Output::for_module(&path, Format::Bitcode)?.write_module(&mut self.env))
     }
 
     fn write_ir(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        wait(py, || files::write(&path, &self.env.export(Format::Text)?))
+        wait(py, || irgym::Output::for_module(&path, Format::Text)?.write_module(&mut self.env))
     }
 
     fn write_object(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        wait(py, || files::write(&path, &self.env.export(Format::Object)?))
+        wait(py, || irgym::Output::for_module(&path, Format::Object)?.write_module(&mut self.env))
     }
 }
 

@@ -9,6 +9,7 @@ mod each;
 mod engine;
 mod env;
 mod keywords;
+mod names;
 mod program;
 mod saved;
 mod scratch;

@@ -1,9 +1,11 @@
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use irgym::{Commands, CompileCommand, Error, FirstProgram, ProgramSpec, Project};
 use pyo3::prelude::*;
 
 use crate::engine::duration;
+use crate::names;
 use crate::wait::wait;
 
 /// The first byte of a pickled program.
@@ -15,8 +17,11 @@ pub struct Program(pub irgym::Program);
 /// What may be added to any way of naming a program.
 #[derive(FromPyObject)]
 pub struct Extras {
+    #[pyo3(from_py_with = names::many)]
     copt: Vec<String>,
+    #[pyo3(from_py_with = names::optional)]
     build: Option<String>,
+    #[pyo3(from_py_with = names::optional)]
     run: Option<String>,
     timeout: Option<f64>,
 }
@@ -33,13 +38,18 @@ impl Extras {
 #[pymethods]
 impl Program {
     #[staticmethod]
-    fn load(py: Python<'_>, inputs: Vec<String>, extras: Extras) -> PyResult<Self> {
+    fn load(py: Python<'_>, #[pyo3(from_py_with = names::many)] inputs: Vec<String>, extras: Extras) -> PyResult<Self> {
         wait(py, || extras.load(ProgramSpec::new(inputs)))
     }
 
     /// With the project's flags, commands and grants. With no inputs it loads the project's own programs, if any.
     #[staticmethod]
-    fn in_project(py: Python<'_>, project: PathBuf, inputs: Vec<String>, extras: Extras) -> PyResult<Option<Self>> {
+    fn in_project(
+        py: Python<'_>,
+        project: PathBuf,
+        #[pyo3(from_py_with = names::many)] inputs: Vec<String>,
+        extras: Extras,
+    ) -> PyResult<Option<Self>> {
         wait(py, || {
             let mut spec = Project::load(&project)?.spec();
             if !inputs.is_empty() {
@@ -64,20 +74,25 @@ impl Program {
         wait(py, || irgym::Program::from_ir(name, ir).map(Self))
     }
 
-    fn with_commands(&self, build: Option<String>, run: Option<String>) -> Self {
+    fn with_commands(
+        &self,
+        #[pyo3(from_py_with = names::optional)] build: Option<String>,
+        #[pyo3(from_py_with = names::optional)] run: Option<String>,
+    ) -> Self {
         Self(self.0.with_commands(Commands { build, run }))
     }
 
-    fn name(&self) -> &str {
-        self.0.name()
+    fn name(&self) -> OsString {
+        names::to_python(self.0.name())
     }
 
-    fn flags(&self) -> &[String] {
-        self.0.flags()
+    fn flags(&self) -> Vec<OsString> {
+        self.0.flags().iter().map(|flag| names::to_python(flag)).collect()
     }
 
-    fn commands(&self) -> (Option<&str>, Option<&str>) {
-        (self.0.commands().build.as_deref(), self.0.commands().run.as_deref())
+    fn commands(&self) -> (Option<OsString>, Option<OsString>) {
+        let Commands { build, run } = self.0.commands();
+        (build.as_deref().map(names::to_python), run.as_deref().map(names::to_python))
     }
 
     fn digest(&self) -> String {

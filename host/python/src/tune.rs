@@ -18,7 +18,7 @@ use crate::wait::{is_interrupted, notify, wait};
 pub fn tune(
     py: Python<'_>,
     worker: Option<PathBuf>,
-    programs: Vec<String>,
+    #[pyo3(from_py_with = crate::names::many)] programs: Vec<String>,
     flags: Vec<OsString>,
     progress: Py<PyAny>,
 ) -> PyResult<(String, Vec<String>)> {

@@ -21,10 +21,20 @@ const MEMORY_FLOOR: u64 = 256 << 20;
 const MAX_THREADS: usize = 8;
 /// The limit is on processor time, so that a busy machine refuses nothing. This only catches a compiler that is stuck.
 const WALL_CLOCK_FACTOR: u32 = 20;
+/// An instance reserves over 4 GiB of addresses, which spares it bounds checks. This leaves room for all that are kept.
+const ROOMY_ADDRESS_SPACE: u64 = 1 << 40;
+/// In less, an instance reserves only this much beyond its size, and is moved when it outgrows that.
+const ROOM_TO_GROW: u64 = 32 << 20;
+const SMALL_GUARD: u64 = 64 << 10;
 
 pub fn new_engine() -> Result<Engine> {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_backtrace_max_frames(None).relaxed_simd_deterministic(true);
+    if getrlimit(Resource::As).current.is_some_and(|it| it < ROOMY_ADDRESS_SPACE) {
+        // Each access is then checked by an instruction. Each thread of the compiler would take addresses too.
+        config.memory_reservation(0).memory_reservation_for_growth(ROOM_TO_GROW).memory_guard_size(SMALL_GUARD);
+        config.parallel_compilation(false);
+    }
     Engine::new(&config).map_err(|cause| Error::system(format_args!("no sandbox: {cause:#}")))
 }
 
@@ -35,7 +45,8 @@ pub fn compile(worker: &Path, component: &[u8], limits: Limits) -> Result<Vec<u8
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let scratch = Scratch::new()?;
     let (input, output) = (scratch.write("plugin.wasm", component)?, scratch.word("code"));
-    let words = [&*worker.to_string_lossy(), VERB, &input, &output, &seconds.to_string(), &memory.to_string()];
+    let arguments = [VERB.into(), input, output, seconds.to_string(), memory.to_string()];
+    let words: Vec<_> = [worker.as_os_str()].into_iter().chain(arguments.iter().map(AsRef::as_ref)).collect();
     let mut command =
         Command::new("compiling it", &words).shown_as(VERB).variable("RAYON_NUM_THREADS", threads.to_string());
     // What the allocator reserves ahead would count towards the memory limit.

@@ -134,7 +134,7 @@ fn out_of_budget(message: String) -> Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let cause = match error.kind {
-            ErrorKind::Crash => Cause::Crash,
+            ErrorKind::Crash | ErrorKind::Memory => Cause::Crash,
             ErrorKind::Timeout => Cause::Timeout,
             ErrorKind::Denied => Cause::Denied,
             _ => Cause::Other,

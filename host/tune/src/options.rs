@@ -71,12 +71,12 @@ pub struct Options {
 
     /// How to link the objects, such as '$CC $OBJ -T link.ld -o $OUT'. $OBJ stands for all of them
     #[arg(long, value_name = "COMMAND", value_hint = ValueHint::CommandString)]
-    #[arg(allow_hyphen_values = true, help_heading = "Commands")]
+    #[arg(allow_hyphen_values = true, help_heading = "Commands", value_parser = flags::clang_flag())]
     pub build: Option<String>,
 
     /// How to run what the build made, such as '$BIN input.txt'. A candidate must do as the baseline does
     #[arg(long, value_name = "COMMAND", value_hint = ValueHint::CommandString)]
-    #[arg(allow_hyphen_values = true, help_heading = "Commands")]
+    #[arg(allow_hyphen_values = true, help_heading = "Commands", value_parser = flags::clang_flag())]
     pub run: Option<String>,
 
     /// Refuse a candidate that runs this much longer than the baseline, such as 10%

@@ -8,6 +8,7 @@ use irgym_process::files;
 use irgym_protocol::compile::Bytes;
 use irgym_protocol::{Error, Level, Notice, Result};
 use irgym_toolchain::database::{self, Entry, normalised};
+use irgym_toolchain::words::{from_text, to_text};
 use irgym_toolchain::{Arguments, Compile, Driver, Language};
 
 /// For a question to clang's driver, which compiles nothing.
@@ -34,7 +35,7 @@ impl Source {
     fn within(directory: &Path, input: &str, flags: &Arguments, output: Option<&str>) -> Result<Self> {
         let mut source = Self { input: input.into(), flags: flags.flags(), directory: directory.into() };
         if let Some(name) = source.clang_input() {
-            let output = output.map(irgym_toolchain::words::from_text).or(flags.output().map(Into::into));
+            let output = output.map(from_text).or(flags.output().map(Into::into));
             source.flags = source.compile(&name, ASKING_TIMEOUT).as_if_written_to(output.as_deref())?;
         }
         Ok(source)
@@ -53,7 +54,7 @@ impl Source {
         let mut seen = std::collections::HashSet::new();
         for input in inputs {
             let named = match input.ends_with(".json") {
-                true => Self::listed_in(&directory.join(input), &flags)?,
+                true => Self::listed_in(&directory.join(from_text(input)), &flags)?,
                 false => vec![Self::within(directory, input, &flags, None)?],
             };
             for source in named {
@@ -117,17 +118,17 @@ impl Source {
     pub(crate) fn clang_input(&self) -> Option<OsString> {
         self.path()
             .filter(|path| Language::of(path, None) != Language::Ir && self.flags.language_of(path).is_source())?;
-        Some(self.file_name().into())
+        Some(self.file_name())
     }
 
-    fn file_name(&self) -> &str {
-        self.input.strip_prefix("file://").unwrap_or(&self.input)
+    fn file_name(&self) -> OsString {
+        from_text(self.input.strip_prefix("file://").unwrap_or(&self.input))
     }
 
     /// What a recipe calls it: its path from `root`, or its name alone if it lies elsewhere.
     pub(crate) fn relative_name(&self, root: &Path) -> String {
         let Some(path) = self.path() else { return self.input.trim_start_matches("benchmark://").into() };
         let inside = path.strip_prefix(root).ok().filter(|_| root.parent().is_some());
-        inside.map(Path::as_os_str).or(path.file_name()).unwrap_or_default().to_string_lossy().into()
+        to_text(inside.map(Path::as_os_str).or(path.file_name()).unwrap_or_default())
     }
 }

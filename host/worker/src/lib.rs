@@ -4,6 +4,8 @@ mod build;
 mod builtins;
 mod compile;
 mod facts;
+mod gauge;
+mod launch;
 mod link;
 mod lowering;
 mod once;
@@ -20,7 +22,7 @@ mod watchdog;
 use std::process::ExitCode;
 
 use irgym_llvm::lifeline;
-use irgym_process::Scratch;
+use irgym_process::{Scratch, files};
 use irgym_protocol::Event;
 
 pub use builtins::builtin_component;
@@ -35,13 +37,14 @@ pub fn main() -> ExitCode {
         eprintln!("irgym-worker is started by irgym. Try `irgym --help`.");
         return ExitCode::from(2);
     };
+    let memory_limit = launch::read_arguments();
     // A session of its own keeps Ctrl-C away, and lets the supervisor find what a killed worker had started.
     let _ = rustix::process::setsid();
     lifeline::install();
     // Some passes write files into the current folder, which must not be the user's.
     let folder = Scratch::new();
-    let _ = std::env::set_current_dir(folder.as_ref().map_or("/proc".as_ref(), Scratch::path));
-    watchdog::start();
+    files::leave_for(folder.as_ref().map_or("/proc".as_ref(), Scratch::path));
+    watchdog::start(memory_limit);
 
     let mut session = Session::default();
     while let Ok(call) = irgym_protocol::frame::read(&mut calls) {

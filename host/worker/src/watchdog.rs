@@ -1,12 +1,13 @@
-//! A thread that ends the worker when LLVM hangs or the supervisor goes away. LLVM itself cannot be interrupted.
+//! A thread that ends the worker when LLVM hangs or eats memory, or the supervisor goes away. LLVM cannot be interrupted.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use irgym_llvm::lifeline;
 use irgym_process::Scratch;
-use irgym_protocol::TIMEOUT_STATUS;
+use irgym_protocol::{MEMORY_STATUS, TIMEOUT_STATUS};
 
+use crate::gauge::Gauge;
 use crate::link;
 
 const TICK: Duration = Duration::from_millis(25);
@@ -54,12 +55,12 @@ pub fn exit(status: i32) -> ! {
     lifeline::exit(status)
 }
 
-pub fn start() {
+pub fn start(memory_limit: u64) {
     let supervisor = rustix::process::getppid();
     Scratch::sweep();
     std::thread::spawn(move || {
         let (mut call, mut work, mut pass) = (Age::new(), Age::new(), Age::new());
-        let mut last_heartbeat = Instant::now();
+        let (mut last_heartbeat, mut gauge) = (Instant::now(), Gauge::new(memory_limit));
         loop {
             std::thread::sleep(TICK);
             // A forked copy of the supervisor may hold the socket open, so the parent is watched too.
@@ -77,6 +78,9 @@ pub fn start() {
                 exit(TIMEOUT_STATUS);
             }
             bound_output();
+            if gauge.is_over_limit(call_number) {
+                exit(MEMORY_STATUS);
+            }
         }
     });
 }

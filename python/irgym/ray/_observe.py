@@ -66,12 +66,14 @@ def observe(
     allow_read: Mapping[str, PathLike] | None = None,
     options: Mapping[str, object] | None = None,
     timeout: float | None = None,
+    worker_memory: int | None = None,
 ) -> Observed:
     """Writes the rows of `irgym observe --each`, in the same order, to one Parquet file on this machine.
 
     `files` are the files and folders that `build` and `run` need. The work of a node that dies is done again.
     """
-    extras, settings = Extras.of(copt, build, run, timeout), Settings.of(plugins, timeout, allow_read)
+    extras = Extras.of(copt, build, run, timeout)
+    settings = Settings.of(plugins, timeout, allow_read, worker_memory=worker_memory)
     names = tuple(dict.fromkeys([spaces] if isinstance(spaces, str) else spaces))
     given = tuple((key, str(it).lower() if isinstance(it, bool) else str(it)) for key, it in (options or {}).items())
     request = _Request(names, passes, given, (extras.build, extras.run))

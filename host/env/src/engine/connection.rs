@@ -1,28 +1,28 @@
-//! One worker process: starting it, calling it, and finding out why it died.
+//! One worker process: starting it, calling it, and ending it.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use irgym_process::spin::{self, Spinner};
-use irgym_process::{Scratch, files, interrupt, text, tools};
+use irgym_process::{Scratch, interrupt, memory, tools};
 use irgym_protocol::ask::{Reply, Request};
-use irgym_protocol::{
-    Call, DEATH_MARK, Digest, Error, ErrorKind, Event, Notice, PASS_MARK, Result, TIMEOUT_STATUS, VERSION, frame,
-};
+use irgym_protocol::{Call, Digest, Error, Event, Notice, Result, VERSION, frame};
 use rustix::fs::{MemfdFlags, OFlags};
 
-const WORKER: &str = "irgym-worker";
+use super::autopsy::{Death, LastWords};
+
+pub(super) const WORKER: &str = "irgym-worker";
 /// A busy worker speaks every second. One that is silent for this long is stopped or deadlocked.
 const SILENCE: Duration = Duration::from_secs(30);
 /// How long a worker gets to clean up after being hung up on.
 const GRACE: Duration = Duration::from_secs(1);
-const QUOTED_OUTPUT: u64 = 4096;
+const READ_OUTPUT: u64 = 64 << 10;
 
 /// `$IRGYM_WORKER`, or else `irgym-worker` beside this executable, one folder up as cargo lays tests out, or on `$PATH`.
 pub fn worker_path() -> Result<PathBuf> {
@@ -37,19 +37,20 @@ pub fn worker_path() -> Result<PathBuf> {
     })
 }
 
-/// Why a call has no reply. Either way the worker is gone.
-pub(crate) enum Death {
-    /// The same call would end the same way, or the user has given up on it.
-    Final(Error),
-    /// It was killed from outside, so a new worker may well succeed.
-    Killed(Error),
+/// Variables for the worker's allocator. The worker takes them out of its environment, and the user's own win.
+fn allocator_settings() -> impl Iterator<Item = (&'static str, &'static str)> {
+    // By default it gives memory back after 10 ms, and each step would have to fault it in again.
+    let delay = ("MIMALLOC_PURGE_DELAY", "1000");
+    // By default it reserves a GiB at a time, which could leave a limited address space no room for plugins.
+    [delay].into_iter().chain(memory::address_limit().map(|_| ("MIMALLOC_ARENA_RESERVE", "64MiB")))
 }
 
 pub(crate) struct Connection {
     child: Child,
     stream: BufReader<Patient>,
-    /// The worker's standard output and error, in memory.
+    /// The worker's standard error since its last call began, in memory.
     output: File,
+    memory_limit: u64,
     greeted: bool,
     /// The request that has been sent ahead, and whose reply is still to be read.
     posted: Option<Digest>,
@@ -60,24 +61,23 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn start(path: &Path) -> Result<Self> {
+    pub fn start(path: &Path, memory_limit: u64) -> Result<Self> {
         let start = || {
             let (ours, theirs) = UnixStream::pair()?;
             ours.set_write_timeout(Some(interrupt::INTERVAL))?;
             let output = File::from(rustix::fs::memfd_create(WORKER, MemfdFlags::CLOEXEC)?);
             rustix::fs::fcntl_setfl(&output, OFlags::APPEND)?;
             let mut command = Command::new(path);
-            command.stdin(OwnedFd::from(theirs)).stdout(output.try_clone()?).stderr(output.try_clone()?);
-            // The worker leaves this directory, so relative paths in the environment are resolved for it.
-            command.env("IRGYM_HOME", files::home()).env("TMPDIR", Scratch::parent());
-            // By default the allocator gives memory back after 10 ms, and each step would have to fault it in again.
-            command.env("MIMALLOC_PURGE_DELAY", "1000");
-            if let Some(Ok(clang)) = std::env::var_os("IRGYM_CLANG").map(|_| tools::clang()) {
-                command.env("IRGYM_CLANG", clang);
+            // LLVM buffers its standard output, so what came there could be from any earlier call.
+            command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(output.try_clone()?);
+            command.arg(memory_limit.to_string());
+            for (name, value) in allocator_settings().filter(|(name, _)| std::env::var_os(name).is_none()) {
+                command.env(name, value).arg(name);
             }
             let (child, owner) = (command.spawn()?, std::process::id());
             let stream = BufReader::new(Patient { socket: ours, spinner: Spinner::default() });
-            Ok(Self { child, stream, output, greeted: false, posted: None, owner, path: path.into(), ended: None })
+            let path = path.into();
+            Ok(Self { child, stream, output, memory_limit, greeted: false, posted: None, owner, path, ended: None })
         };
         start().map_err(|cause: io::Error| Error::io("start", path, cause))
     }
@@ -97,7 +97,7 @@ impl Connection {
     /// Lets an idle worker start on the call that [`Connection::call`] will be given next, which reports any failure.
     pub fn post(&mut self, call: &Call<&Request>) {
         self.posted = Some(Digest::of_value(call.request));
-        if frame::write(self.stream.get_mut(), call).is_err() {
+        if self.send(call).is_err() {
             let _ = self.stream.get_ref().socket.shutdown(std::net::Shutdown::Both);
         }
     }
@@ -117,7 +117,7 @@ impl Connection {
             self.greeted = true;
         }
         match self.posted.take() {
-            None => frame::write(self.stream.get_mut(), call)?,
+            None => self.send(call)?,
             Some(posted) if posted == Digest::of_value(call.request) => {}
             // The worker has taken a step that was given up, as on Ctrl-C. A new one replays the others.
             Some(_) => return Err(io::ErrorKind::ConnectionAborted.into()),
@@ -131,41 +131,34 @@ impl Connection {
         }
     }
 
+    fn send(&mut self, call: &Call<&Request>) -> io::Result<()> {
+        // An error quotes the output, and must not quote an earlier call's. The worker's writes move this position.
+        if self.output.stream_position()? > 0 {
+            self.output.set_len(0)?;
+            self.output.rewind()?;
+        }
+        frame::write(self.stream.get_mut(), call)
+    }
+
     fn autopsy(&mut self, cause: io::Error, timeout: Duration) -> Death {
         let status = self.end();
         if let Ok(error) = cause.downcast::<Error>() {
             return Death::Final(error);
         }
-        let output = self.last_output();
-        let Some((output, activity)) = output.rsplit_once(DEATH_MARK) else {
-            let error = Error::new(ErrorKind::Crash, format_args!("{WORKER} {}", text::ending(status))).note(&output);
-            return match status.code() {
-                Some(_) if !self.greeted => Death::Final(
-                    Error::system(format_args!("{} cannot start", self.path.display()))
-                        .note(output)
-                        .note("`irgym doctor` says what is missing"),
-                ),
-                _ => Death::Killed(error),
-            };
-        };
-        let activity = activity.lines().next().unwrap_or_default();
-        let error = if status.code() == Some(TIMEOUT_STATUS) {
-            let seconds = timeout.as_secs_f64();
-            Error::new(ErrorKind::Timeout, format_args!("LLVM timed out after {seconds} s in {activity}"))
-        } else if status.code().is_some() {
-            Error::new(ErrorKind::Crash, format_args!("LLVM stopped with a fatal error in {activity}")).note(output)
-        } else {
-            Error::new(ErrorKind::Crash, format_args!("LLVM crashed in {activity}: it {}", text::ending(status)))
-                .note(output)
-        };
-        Death::Final(Error { pass: activity.strip_prefix(PASS_MARK).map(String::from), ..error })
+        let written = self.last_output();
+        let words = LastWords::read(&written);
+        if status.code().is_some() && !self.greeted {
+            let error = Error::system(format_args!("{} cannot start", self.path.display())).note(words.output);
+            return Death::Final(error.note("`irgym doctor` says what is missing"));
+        }
+        words.verdict(status, timeout, self.memory_limit)
     }
 
     fn last_output(&self) -> String {
         let size = self.output.metadata().map_or(0, |metadata| metadata.len());
-        let mut bytes = vec![0; size.min(QUOTED_OUTPUT) as usize];
-        let _ = self.output.read_exact_at(&mut bytes, size.saturating_sub(QUOTED_OUTPUT));
-        text::last_lines(&bytes).trim_start().into()
+        let mut bytes = vec![0; size.min(READ_OUTPUT) as usize];
+        let _ = self.output.read_exact_at(&mut bytes, size.saturating_sub(READ_OUTPUT));
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     /// Hangs up, which tells the worker to clean up and exit, and finishes the job if it cannot.

@@ -1,5 +1,6 @@
 //! What episodes, batches and the tuner stand on: workers, their replacement after a crash, and the plugins.
 
+mod autopsy;
 pub mod catalog;
 mod connection;
 mod loading;
@@ -16,9 +17,10 @@ use irgym_protocol::ask::{Ask, Info, Request};
 use irgym_protocol::{Call, Digest, Error, Level, Notice, Query, Result, StateId, Value, WorkerInfo};
 use lru::LruCache;
 
+use self::autopsy::Death;
 use self::catalog::Catalog;
+use self::connection::Connection;
 pub use self::connection::worker_path;
-use self::connection::{Connection, Death};
 use crate::Settings;
 
 /// How many workers in a row may be killed from outside during one call.
@@ -68,6 +70,8 @@ pub(crate) struct Turn<'a> {
     engine: &'a Engine,
     worker: MutexGuard<'a, Worker>,
     killed: bool,
+    /// Whether the worker was started for this attempt, and so holds nothing else.
+    is_new: bool,
 }
 
 impl Engine {
@@ -131,14 +135,15 @@ impl Engine {
         self.attempt(|turn| turn.call(request.clone()))
     }
 
-    /// Does some calls, starting over on a new worker if this one is killed from outside.
+    /// Does some calls, starting over on a new worker if this one is killed from outside, or is full of other states.
     pub(crate) fn attempt<T>(&self, mut calls: impl FnMut(&mut Turn) -> Result<T>) -> Result<T> {
-        let mut turn = Turn { engine: self, worker: self.own.worker.lock(), killed: false };
+        let mut turn = Turn { engine: self, worker: self.own.worker.lock(), killed: false, is_new: false };
         let mut attempts = 1;
         loop {
             if turn.worker.connection.as_ref().is_none_or(Connection::is_inherited) {
                 let path = self.settings().worker.clone().map_or_else(worker_path, Ok)?;
-                turn.worker.connection = Some(Connection::start(&path)?);
+                turn.worker.connection = Some(Connection::start(&path, self.settings().worker_memory)?);
+                turn.is_new = true;
                 turn.worker.generation = GENERATIONS.fetch_add(1, Ordering::Relaxed);
                 turn.worker.architecture = None;
             }
@@ -204,8 +209,8 @@ impl Turn<'_> {
         let connection = self.worker.connection.as_mut().ok_or_else(|| Error::system("the worker is gone"))?;
         let reply = connection.call(&call, &mut |notice| self.engine.notify(notice)).unwrap_or_else(|death| {
             self.worker.connection = None;
-            self.killed = matches!(death, Death::Killed(_));
-            let (Death::Killed(error) | Death::Final(error)) = death;
+            self.killed = matches!(death, Death::Killed(_)) || matches!(death, Death::Crowded(_)) && !self.is_new;
+            let (Death::Killed(error) | Death::Crowded(error) | Death::Final(error)) = death;
             Err(error)
         });
         A::reply(reply?).ok_or_else(|| Error::system("irgym-worker answered another request than it was sent"))

@@ -82,7 +82,9 @@ impl Outcome {
 
     /// A cost, fit to show.
     pub fn show(value: f64) -> String {
-        if value.fract() == 0.0 {
+        if value != 0.0 && value.abs() < 1e-6 {
+            format!("{value:.3e}")
+        } else if value.fract() == 0.0 {
             format!("{}", value + 0.0)
         } else {
             format!("{value:.*}", (3 - value.abs().log10().floor() as i32).clamp(1, 12) as usize)
