@@ -6,7 +6,7 @@ import dataclasses
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
@@ -37,6 +37,7 @@ class BaseEnv:
     action_space: ActionSpace
     _np_random: np.random.Generator | None = None
     _session_class = Session
+    _baselines = "clang"
 
     def __init__(
         self,
@@ -46,6 +47,7 @@ class BaseEnv:
         *,
         benchmarks: Iterable[Benchmark | PathLike] | PathLike | None = None,
         action_space: str | Iterable[Action] | ActionSpace | None = None,
+        baselines: Literal["clang", "pipeline"] | None = None,
         max_episode_steps: int | None = None,
         step_limit: int | None = None,
         plugins: PathLike | Iterable[PathLike] | None = None,
@@ -67,6 +69,9 @@ class BaseEnv:
         if self._step_limit is not None and self._step_limit < 1:
             raise UsageError(f"a step limit must be 1 or more, not {self._step_limit}")
         self.action_space = self._action_space_of("default" if action_space is None else action_space)
+        if baselines not in (None, "clang", "pipeline"):
+            raise UsageError(f"baselines must be 'clang' or 'pipeline', not {baselines!r:.100}")
+        self._baselines = baselines or self._baselines
 
         self._settings = Settings.of(
             plugins, timeout, allow_read, project, plugin_timeout, plugin_memory, worker_memory
@@ -196,7 +201,7 @@ class BaseEnv:
         saved = state if isinstance(state, SavedState) else SavedState.read(state)
         engine, table = self._open().engine, self.action_space._table()
         self._current, self._env = self._on_program_of(
-            saved, lambda it: (it, _native.Env.replay(engine, it._loaded(), table, saved._saved, None))
+            saved, lambda it: (it, _native.Env.replay(engine, it._loaded(), table, saved._saved, None, self._baselines))
         )
         if isinstance(self._programs, Benchmark):
             self._programs = self._current
@@ -237,7 +242,8 @@ class BaseEnv:
         engine = self._open().engine
         self._set_observation(state["_spec"])
         if state["_env"] and self._current:
-            self._env = _native.Env.replay(engine, self._current._loaded(), self.action_space._table(), *state["_env"])
+            program, table, (saved, actions) = self._current._loaded(), self.action_space._table(), state["_env"]
+            self._env = _native.Env.replay(engine, program, table, saved, actions, self._baselines)
 
     def _sibling(self) -> "Self":
         """A copy of an env that has not been reset, with a worker of its own. Its programs are loaded only once."""
@@ -288,7 +294,8 @@ class BaseEnv:
         if self._env:
             self._env.reset(benchmark._loaded())
         else:
-            env = _native.Env(self._open().engine, benchmark._loaded(), self.action_space._table(), self._step_limit)
+            engine, table = self._open().engine, self.action_space._table()
+            env = _native.Env(engine, benchmark._loaded(), table, self._step_limit, self._baselines)
             for key, value in self._options.items():
                 env.set_option(key, value)
             self._env = env

@@ -131,10 +131,17 @@ class SavedState:
 
 @final
 class Env:
-    def __new__(cls, engine: Engine, program: Program, space: ActionSpace, step_limit: int | None) -> Env: ...
+    def __new__(
+        cls, engine: Engine, program: Program, space: ActionSpace, step_limit: int | None, baselines: str
+    ) -> Env: ...
     @staticmethod
     def replay(
-        engine: Engine, program: Program, space: ActionSpace, saved: SavedState, choices: Sequence[int | str] | None
+        engine: Engine,
+        program: Program,
+        space: ActionSpace,
+        saved: SavedState,
+        choices: Sequence[int | str] | None,
+        baselines: str,
     ) -> Env: ...
     def reset(self, program: Program) -> None: ...
     def fork(self) -> Env: ...

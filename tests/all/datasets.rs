@@ -25,7 +25,7 @@ fn builtin_bitcode_is_current() {
     let mut regenerate = folder.command(&root("host/datasets/builtin/regenerate"), &["."]);
     Ran::of(regenerate.env("CLANG", llvm("clang"))).ok();
     assert_eq!(folder.names().len(), files_in(&root("host/datasets/builtin"), "bc").len());
-    for name in builtin_names() {
+    for name in builtin_names().into_iter().flat_map(|name| [format!("{name}.O3"), name]) {
         let (fresh, shipped) = (folder.path(&format!("{name}.bc")), builtin_file(&name, "bc"));
         // The bytes hold clang's patch release, so they may differ where the modules do not.
         let text = |path: &str| {

@@ -14,6 +14,7 @@ pub(crate) fn names() -> Vec<&'static str> {
 
 pub(crate) fn entry(name: &str, uri: String) -> Option<Entry> {
     let contents = |extension| FILES.get_file(format!("{name}.{extension}")).map(|file| file.contents().into());
-    let input = Input::Embedded { name: format!("{name}.c"), source: Some(contents("c")?), ir: contents("bc") };
-    Some(Entry { uri, input, flags: Vec::new(), run: Some("$BIN".into()) })
+    let (source, ir, for_speed) = (Some(contents("c")?), contents("bc"), contents("O3.bc"));
+    let input = Input::Embedded { name: format!("{name}.c"), source, ir, for_speed };
+    Some(Entry { uri, input, flags: Vec::new(), run: Some("$BIN".into()), root: None })
 }

@@ -218,13 +218,18 @@ impl Dataset {
                 let seed: u32 = name.parse().map_err(|_| self.missing(name))?;
                 Some(generator.generate(seed, self.uri_of(&seed.to_string()))?)
             }
-            Source::Folder(folder) => {
-                folder.file(name).map(|file| Entry { uri, input: Input::Files(vec![file]), flags: vec![], run: None })
-            }
+            Source::Folder(folder) => folder.file(name).map(|file| Entry {
+                uri,
+                input: Input::Files(vec![file]),
+                flags: vec![],
+                run: None,
+                root: None,
+            }),
             Source::Archive(archive) => {
                 archive.install()?;
                 let (flags, run) = (archive.clang_flags(), archive.run.clone());
-                archive.programs().file(name).map(|file| Entry { uri, input: Input::Files(vec![file]), flags, run })
+                let (programs, root) = (archive.programs(), Some(archive.programs().root));
+                programs.file(name).map(|file| Entry { uri, input: Input::Files(vec![file]), flags, run, root })
             }
         };
         entry.ok_or_else(|| self.missing(name))

@@ -33,15 +33,20 @@ impl Generator {
                 let (program, headers) = csmith()?;
                 let name = format!("csmith-{seed}.c");
                 let words = [&*to_text(program.as_os_str()), "--seed", &seed.to_string()];
-                let input = Input::Embedded { source: Some(output("csmith", &words, &name)?.into()), ir: None, name };
+                let input = Input::Embedded {
+                    source: Some(output("csmith", &words, &name)?.into()),
+                    ir: None,
+                    name,
+                    for_speed: None,
+                };
                 let flags = vec!["-w".into(), format!("-I{}", to_text(headers.as_os_str()))];
-                Ok(Entry { uri, input, flags, run: Some("$BIN".into()) })
+                Ok(Entry { uri, input, flags, run: Some("$BIN".into()), root: None })
             }
             Self::LlvmStress => {
                 let name = format!("llvm-stress-{seed}.ll");
                 let ir = output("llvm-stress", &[&llvm_stress()?, &format!("--seed={seed}")], &name)?;
-                let input = Input::Embedded { name, source: None, ir: Some(ir.into()) };
-                Ok(Entry { uri, input, flags: Vec::new(), run: None })
+                let input = Input::Embedded { name, source: None, ir: Some(ir.into()), for_speed: None };
+                Ok(Entry { uri, input, flags: Vec::new(), run: None, root: None })
             }
         }
     }

@@ -29,6 +29,8 @@ pub struct Entry {
     pub flags: Vec<String>,
     /// The command that runs the built program, such as `$BIN`.
     pub run: Option<String>,
+    /// The folder of irgym's own that its files are in. Their names in the module start there.
+    pub root: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,5 +43,7 @@ pub enum Input {
         source: Option<Cow<'static, [u8]>>,
         /// Bitcode or IR text.
         ir: Option<Cow<'static, [u8]>>,
+        /// Where `ir` is the source compiled for `-Oz`, the same for `-O3`.
+        for_speed: Option<Cow<'static, [u8]>>,
     },
 }

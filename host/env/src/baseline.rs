@@ -3,7 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use irgym_protocol::{Level, Plugin, Query, Setting, Space};
+use irgym_protocol::{Action, Level, Plugin, Query, Setting, Space};
+use serde::{Deserialize, Serialize};
+
+/// What `XOz` and `XO3` measure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Baselines {
+    /// What clang ships at the level.
+    #[default]
+    Clang,
+    /// What the level's pipeline makes of the start module as it is. This is CompilerGym's definition.
+    Pipeline,
+}
 
 /// Something to observe: a plugin's space on the current module, or a cost on a baseline.
 #[derive(Clone, Debug)]
@@ -27,6 +39,24 @@ enum Scale {
     Start,
     /// What a baseline pipeline gains on the start module.
     Gain(Level),
+}
+
+impl Baselines {
+    /// The action that goes from the start to a baseline.
+    pub fn action(self, level: Level) -> Action {
+        match self {
+            Self::Clang => Action::Baseline(level),
+            Self::Pipeline => Action::Clang(level),
+        }
+    }
+}
+
+impl std::str::FromStr for Baselines {
+    type Err = irgym_protocol::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        serde_json::from_value(name.into()).map_err(|why| Self::Err::usage(why).context("cannot choose the baselines"))
+    }
 }
 
 impl Observation {

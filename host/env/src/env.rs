@@ -1,15 +1,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use irgym_protocol::{Action, Error, Format, Level, Notice, Query, Result, Value};
+use irgym_protocol::{Action, Digest, Error, Format, Level, Notice, Query, Result, Value, ask};
 
+use crate::account::Account;
 use crate::state::{Advance, Question};
-use crate::{Engine, Observation, Program, Reward, Settings, State};
+use crate::{Baselines, Engine, Observation, Program, Reward, Settings, State};
 
 /// An episode: a program, the actions taken on it, and the rewards given so far.
 pub struct Env {
     state: State,
-    /// The program after each baseline's pipeline, made when first measured. Indexed by level.
+    /// Each baseline's module, made when first measured. Indexed by level.
     baseline_states: [Option<State>; 3],
     memory: Memory,
 }
@@ -20,8 +21,13 @@ struct Memory {
     options: BTreeMap<String, String>,
     /// Names that have been resolved, for this program and these options.
     probes: HashMap<String, Arc<Probe>>,
-    /// The rewards that have been asked for in this episode.
-    accounts: HashMap<String, Account>,
+    /// The rewards that have been asked for in this episode, each with its cost.
+    accounts: HashMap<String, (Arc<Probe>, Account)>,
+    baselines: Baselines,
+    /// The baselines that took a build. They hold for this episode alone, since the command may read any file.
+    built: HashMap<(Arc<Query>, Level), Arc<Value>>,
+    /// Whether a baseline's state may hold a build.
+    has_builds: bool,
     steps: u64,
     step_limit: Option<u64>,
 }
@@ -32,13 +38,7 @@ struct Probe {
     query: Arc<Query>,
 }
 
-#[derive(Clone)]
-struct Account {
-    cost: Arc<Probe>,
-    divisor: f64,
-    first: f64,
-    latest: f64,
-}
+type Answer<'a> = (&'a Arc<Query>, Result<Arc<Value>>);
 
 /// The outcome of [`Env::step_with`]. A failed observation or reward does not undo the actions.
 #[non_exhaustive]
@@ -76,13 +76,22 @@ impl Env {
         self.state.actions()
     }
 
-    /// Goes back to the start of the program.
+    /// Goes back to the start of the program, which is loaded again if a file of its flags has been edited.
     pub fn reset(&mut self) {
+        let current = self.program().current();
+        let reloaded = current.and_then(|it| if it == *self.program() { Ok(()) } else { self.switch_to(it) });
+        if let Err(error) = reloaded {
+            self.engine().notify(Notice::Warning(error.context("the program keeps its old flags").message));
+        }
         self.begin(State::new(self.engine(), self.program()));
     }
 
     /// Starts an episode on another program. After an error the env is as it was.
     pub fn reset_to(&mut self, program: Program) -> Result<()> {
+        self.switch_to(program.current()?)
+    }
+
+    pub(crate) fn switch_to(&mut self, program: Program) -> Result<()> {
         let state = start(self.engine(), &program)?;
         if program != *self.program() {
             self.baseline_states = Default::default();
@@ -96,6 +105,10 @@ impl Env {
         self.state = state;
         self.memory.steps = 0;
         self.memory.accounts.clear();
+        self.memory.built.clear();
+        if std::mem::take(&mut self.memory.has_builds) {
+            self.baseline_states = Default::default();
+        }
     }
 
     /// An independent copy that shares this env's worker.
@@ -109,6 +122,18 @@ impl Env {
         self.memory.options.insert(key.into(), value.into());
         self.memory.probes.clear();
         Ok(())
+    }
+
+    /// Sets what `XOz` and `XO3` measure. A change starts a new episode. It outlasts a reset.
+    pub fn set_baselines(&mut self, baselines: Baselines) {
+        if std::mem::replace(&mut self.memory.baselines, baselines) != baselines {
+            self.baseline_states = Default::default();
+            self.begin(State::new(self.engine(), self.program()));
+        }
+    }
+
+    pub fn baselines(&self) -> Baselines {
+        self.memory.baselines
     }
 
     pub fn options(&self) -> &BTreeMap<String, String> {
@@ -148,7 +173,7 @@ impl Env {
         let mut costs = Vec::new();
         for name in rewards {
             costs.push(match self.memory.accounts.get(*name) {
-                Some(account) => Ok(account.cost.clone()),
+                Some((cost, _)) => Ok(cost.clone()),
                 None => {
                     let reward = self.engine().catalog()?.reward(name)?;
                     self.open_account(name, &reward)
@@ -156,18 +181,14 @@ impl Env {
             });
         }
 
-        let questions = questions_of(observed.iter().chain(costs.iter().flatten()));
+        let questions = questions_of(&observed, costs.iter().flatten());
         let Advance { changed, values } = self.state.advance(actions, &questions)?;
-        let answers: Vec<_> = questions.iter().map(|question| question.query).zip(values).collect();
+        let mut answers: Vec<_> = questions.iter().map(|question| question.query).zip(values).collect();
         self.memory.steps = self.steps().saturating_add(u64::from(!actions.is_empty()));
 
         let observations = observed.iter().map(|probe| self.value_of(probe, &answers)).collect();
-        let rewards = rewards.iter().zip(&costs).map(|(name, cost)| {
-            let now = number(&*self.value_of(cost.as_ref().map_err(Error::clone)?, &answers)?);
-            let account = self.memory.accounts.get_mut(*name).expect("it was opened above");
-            Ok((std::mem::replace(&mut account.latest, now) - now) / account.divisor)
-        });
-        let rewards = rewards.collect();
+        let pay = |(name, cost): (&&str, _)| self.pay(name, Result::as_ref(cost).map_err(Error::clone)?, &mut answers);
+        let rewards = rewards.iter().zip(&costs).map(pay).collect();
         Ok(Step { changed, truncated: self.steps_left() == Some(0), observations, rewards })
     }
 
@@ -175,10 +196,10 @@ impl Env {
     ///
     /// It is false if that call has other work first, such as a baseline. Any other call may have to replay the episode.
     pub fn start_step(&self, actions: &[Action], observations: &[&str], rewards: &[&str]) -> bool {
-        let observed = observations.iter().map(|&name| self.memory.probes.get(name));
-        let costs = rewards.iter().map(|&name| self.memory.accounts.get(name).map(|account| &account.cost));
-        let probes: Option<Vec<_>> = observed.chain(costs).collect();
-        probes.is_some_and(|probes| self.state.post(actions, &questions_of(probes)))
+        let observed: Option<Vec<_>> = observations.iter().map(|&name| self.memory.probes.get(name)).collect();
+        let costs = rewards.iter().map(|&name| self.memory.accounts.get(name).map(|(cost, _)| cost));
+        let costs: Option<Vec<_>> = costs.map(|cost| cost.filter(|cost| !cost.is_noisy())).collect();
+        observed.zip(costs).is_some_and(|(observed, costs)| self.state.post(actions, &questions_of(observed, costs)))
     }
 
     pub fn observe(&mut self, space: &str) -> Result<Arc<Value>> {
@@ -192,7 +213,7 @@ impl Env {
 
     /// The sum of what this reward has given in this episode.
     pub fn episode_reward(&self, name: &str) -> f64 {
-        self.memory.accounts.get(name).map_or(0.0, |account| (account.first - account.latest) / account.divisor)
+        self.memory.accounts.get(name).map_or(0.0, |(_, account)| account.total())
     }
 
     /// The rewards that have been asked for in this episode.
@@ -233,11 +254,27 @@ impl Env {
         let mut cost_at = |level| self.baseline(&cost, level).map(|value| number(&value));
         let first = cost_at(Level::O0)?;
         let divisor = reward.divisor(|level| if level == Level::O0 { Ok(first) } else { cost_at(level) })?;
-        self.memory.accounts.insert(name.into(), Account { cost: cost.clone(), divisor, first, latest: first });
+        let measured = cost.is_noisy().then(|| text_digest(self.baseline_state(Level::O0)?)).transpose()?;
+        self.memory.accounts.insert(name.into(), (cost.clone(), Account::new(first, divisor, measured)));
         Ok(cost)
     }
 
-    fn value_of(&mut self, probe: &Probe, answers: &[(&Arc<Query>, Result<Arc<Value>>)]) -> Result<Arc<Value>> {
+    /// A noisy cost is measured only now, and only if the module is another than when it was last paid for.
+    fn pay<'a>(&mut self, name: &str, cost: &'a Arc<Probe>, answers: &mut Vec<Answer<'a>>) -> Result<f64> {
+        let module = cost.is_noisy().then(|| text_digest(&mut self.state)).transpose()?;
+        if module.is_some() && module == self.memory.accounts[name].1.measured {
+            return Ok(0.0);
+        }
+        if answers.iter().all(|(query, _)| **query != cost.query) {
+            answers.push((&cost.query, self.state.advance(&[], &[cost.question()])?.values.remove(0)));
+        }
+        let now = number(&*self.value_of(cost, answers)?);
+        let (_, account) = self.memory.accounts.get_mut(name).expect("it has been opened");
+        account.measured = module;
+        Ok(account.pay(now))
+    }
+
+    fn value_of(&mut self, probe: &Probe, answers: &[Answer]) -> Result<Arc<Value>> {
         if let Some(level) = probe.observation.baseline() {
             return self.baseline(probe, level);
         }
@@ -246,15 +283,23 @@ impl Env {
     }
 
     fn baseline(&mut self, probe: &Probe, level: Level) -> Result<Arc<Value>> {
-        let key = (self.program().digest(), probe.query.clone(), level);
-        if let Some(value) = self.engine().baselines().get(&key) {
-            return Ok(value.clone());
+        let key = (self.program().digest(), probe.query.clone(), self.baselines().action(level));
+        let known = self.memory.built.get(&(probe.query.clone(), level)).cloned();
+        if let Some(value) = known.or_else(|| self.engine().baselines().get(&key).cloned()) {
+            return Ok(value);
         }
-        let measured = self.baseline_state(level).and_then(|state| state.advance(&[], &[probe.question()]));
+        let measure = |state: &mut State| {
+            let value = state.advance(&[], &[probe.question()])?.values.remove(0)?;
+            Ok((value, probe.query.commands_granted && was_built(state)?))
+        };
+        let measured = self.baseline_state(level).and_then(measure);
+        self.memory.has_builds |= !matches!(measured, Ok((_, false)));
         let what = format_args!("the {level} baseline of {}", probe.query.space);
-        let value = measured.and_then(|mut it| it.values.remove(0)).map_err(|e| self.cannot_measure(what, e))?;
-        if probe.observation.space().deterministic {
-            self.engine().baselines().put(key, value.clone());
+        let (value, was_built) = measured.map_err(|error| self.cannot_measure(what, error))?;
+        match (probe.is_noisy(), was_built) {
+            (true, _) => {}
+            (false, true) => drop(self.memory.built.insert((probe.query.clone(), level), value.clone())),
+            (false, false) => drop(self.engine().baselines().put(key, value.clone())),
         }
         Ok(value)
     }
@@ -267,7 +312,7 @@ impl Env {
         let state = slot.get_or_insert_with(|| State::new(self.state.engine(), self.state.program()));
         // `O0` is the start module itself.
         if level != Level::O0 && state.actions().is_empty() {
-            state.apply(&[Action::Clang(level)])?;
+            state.apply(&[self.memory.baselines.action(level)])?;
         }
         Ok(state)
     }
@@ -279,19 +324,40 @@ impl Env {
 
 impl Probe {
     fn question(&self) -> Question<'_> {
-        Question { query: &self.query, is_deterministic: self.observation.space().deterministic }
+        Question { query: &self.query, is_deterministic: !self.is_noisy() }
+    }
+
+    fn is_noisy(&self) -> bool {
+        !self.observation.space().deterministic
     }
 }
 
 /// What a step asks of its own state, each thing once.
-fn questions_of<'a>(probes: impl IntoIterator<Item = &'a Arc<Probe>>) -> Vec<Question<'a>> {
+fn questions_of<'a>(
+    observed: impl IntoIterator<Item = &'a Arc<Probe>>,
+    costs: impl IntoIterator<Item = &'a Arc<Probe>>,
+) -> Vec<Question<'a>> {
     let mut questions: Vec<Question> = Vec::new();
-    for probe in probes {
+    for probe in observed.into_iter().chain(costs.into_iter().filter(|cost| !cost.is_noisy())) {
         if probe.observation.baseline().is_none() && questions.iter().all(|it| *it.query != probe.query) {
             questions.push(probe.question());
         }
     }
     questions
+}
+
+/// Whether a build may lie behind what was just measured. A new worker would not know.
+fn was_built(state: &mut State) -> Result<bool> {
+    if *state.program().commands() == Default::default() {
+        return Ok(false);
+    }
+    let worker = state.engine().worker_id();
+    Ok(state.request(|state| ask::WasBuilt { state })? || state.engine().worker_id() != worker)
+}
+
+/// Passes often say that they changed a module which is as it was. Its text does not.
+fn text_digest(state: &mut State) -> Result<Digest> {
+    state.export(Format::Text).map(|text| Digest::of(&text))
 }
 
 fn start(engine: &Engine, program: &Program) -> Result<State> {

@@ -11,6 +11,7 @@
 //!
 //! LLVM and the plugins run in `irgym-worker`, a process that this crate starts, and restarts after a crash.
 
+mod account;
 mod actions;
 mod baseline;
 mod batch;
@@ -19,6 +20,7 @@ mod engine;
 mod env;
 pub mod flags;
 mod frontend;
+mod harmless;
 pub mod installed;
 mod knowledge;
 mod output;
@@ -34,7 +36,7 @@ mod state;
 mod validation;
 
 pub use actions::{ActionSpace, NamedAction, allowed_action};
-pub use baseline::{Observation, Reward};
+pub use baseline::{Baselines, Observation, Reward};
 pub use batch::{Batch, Row, Rows, Task};
 pub use compile_commands::CompileCommand;
 pub use engine::catalog::Catalog;

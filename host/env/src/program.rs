@@ -3,8 +3,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use irgym_process::files;
-use irgym_protocol::{Commands, Digest, Error, Input, Origin, Plugin, ProgramData, Result};
-use irgym_toolchain::{Arguments, Template, cc1, database};
+use irgym_protocol::{Commands, Digest, Error, Input, Origin, Plugin, ProgramData, Result, Source};
+use irgym_toolchain::{Arguments, Driver, Stage, Template, cc1, database, snapshot, travel, words};
 use serde::{Deserialize, Serialize};
 
 use crate::frontend::Frontend;
@@ -17,7 +17,8 @@ pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 pub struct ProgramSpec {
     /// Each is a path, `file:///absolute/path` or `[benchmark://]DATASET/NAME`. They are linked into one module.
     pub inputs: Vec<String>,
-    /// For clang. They choose the target and defines of source, and how any input is lowered.
+    /// For clang. They choose the target and defines of source, and how any input is lowered. Source takes those of the
+    /// build command too.
     pub flags: Vec<String>,
     pub commands: Commands,
     /// Who may use the commands. By default, any plugin whose space is asked for.
@@ -28,6 +29,11 @@ pub struct ProgramSpec {
     pub timeout: Duration,
     /// That of a compilation database, if only the flags can say which target it is for.
     pub(crate) unknown_compiler: Option<String>,
+    /// The folder of an archive that the inputs are named from, for a machine that has only a copy of their files.
+    #[doc(hidden)]
+    pub root: Option<PathBuf>,
+    /// For a saved state whose IR names an archive's file by its whole path.
+    pub(crate) has_whole_paths: bool,
 }
 
 /// The plugins that may use a program's build and run commands.
@@ -49,6 +55,16 @@ pub struct Program {
     grantees: Grantees,
     warnings: Arc<[String]>,
     inputs: Arc<[String]>,
+    flag_files: Option<FlagFiles>,
+}
+
+/// How a program was loaded, if some of its flags were in files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct FlagFiles {
+    /// Without those of the build command.
+    typed: Arc<[String]>,
+    contents: Digest,
+    timeout: Duration,
 }
 
 impl ProgramSpec {
@@ -62,6 +78,8 @@ impl ProgramSpec {
             directory: None,
             timeout: DEFAULT_TIMEOUT,
             unknown_compiler: None,
+            root: None,
+            has_whole_paths: false,
         }
     }
 
@@ -78,11 +96,20 @@ impl ProgramSpec {
             relative => relative.iter().fold(files::current_directory()?, |current, rest| current.join(rest)),
         };
         self.check_target(&directory)?;
-        let mut frontend = Frontend::new(&self.flags, &directory, self.timeout);
-        self.inputs.iter().try_for_each(|input| frontend.add(input))?;
-        let Frontend { modules, jobs, warnings, dataset_run, .. } = frontend;
+        let flag_files = flag_files(&self.flags, &self.commands, &directory).map(|contents| FlagFiles {
+            typed: self.flags[..].into(),
+            contents,
+            timeout: self.timeout,
+        });
+        let mut frontend = Frontend::new(&self.flags, stage(&self.commands, &directory), &directory, self.timeout);
+        frontend.has_whole_paths = self.has_whole_paths;
+        self.inputs.iter().try_for_each(|input| match &self.root {
+            Some(root) => frontend.add_file(input, &[], Some(root)),
+            None => frontend.add(input),
+        })?;
+        let Frontend { flags, modules, sources, jobs, warnings, dataset_run, .. } = frontend;
         let job = Some(jobs).filter(|jobs| jobs.len() == modules.len()).and_then(cc1::for_all);
-        let origin = job.map_or_else(|| Origin::Ir(Arguments::digest(&self.flags, &directory)), Origin::Source);
+        let origin = job.map_or_else(|| Origin::Ir(Arguments::digest(&flags, &directory)), Origin::Source);
 
         let is_typed = self.commands != Commands::default();
         let run = self.commands.run.clone().or(dataset_run.filter(|_| self.inputs.len() == 1));
@@ -92,12 +119,18 @@ impl ProgramSpec {
         let data = ProgramData {
             name: self.inputs.join(" "),
             inputs: modules,
-            flags: self.flags.clone(),
+            sources: if sources.iter().any(Option::is_some) { sources } else { Vec::new() },
+            flags,
             directory,
             commands,
             origin,
         };
-        Ok(Program { warnings: warnings.into(), inputs: self.inputs[..].into(), ..Program::from_data(data, grantees) })
+        Ok(Program {
+            warnings: warnings.into(),
+            inputs: self.inputs[..].into(),
+            flag_files,
+            ..Program::from_data(data, grantees)
+        })
     }
 
     pub(crate) fn check_target(&self, directory: &Path) -> Result<()> {
@@ -107,24 +140,57 @@ impl ProgramSpec {
     }
 }
 
+fn stage(commands: &Commands, directory: &Path) -> Option<Stage> {
+    Stage::of(&Template::parse("the build command", commands.build.as_ref()?).ok()?, directory)
+}
+
+/// The digest of the flags that shape the program, if some are in response or configuration files that can be read.
+fn flag_files(flags: &[String], commands: &Commands, directory: &Path) -> Option<Digest> {
+    let names_a_file = |text: &String| text.contains('@') || text.contains("--config");
+    if !flags.iter().chain(&commands.build).any(names_a_file) {
+        return None;
+    }
+    let own = Arguments::from_text(flags, directory).and_then(|flags| flags.with_configs(directory)).ok()?;
+    Some(Digest::of_value(&(
+        own.to_text(),
+        stage(commands, directory).map(|stage| stage.source_flags(directory).to_text()),
+    )))
+}
+
 impl Program {
     /// Loads one file or dataset program, with no flags or commands.
     pub fn open(input: &str) -> Result<Self> {
         ProgramSpec::new([input]).load()
     }
 
+    /// This program, loaded again if a response or configuration file that gave it flags has been edited.
+    pub fn current(&self) -> Result<Self> {
+        let (commands, directory) = (self.commands(), &self.data.directory);
+        let is_edited =
+            |it: &&FlagFiles| flag_files(&it.typed, commands, directory).is_some_and(|now| now != it.contents);
+        let Some(FlagFiles { typed, timeout, .. }) = self.flag_files.as_ref().filter(is_edited) else {
+            return Ok(self.clone());
+        };
+        let mut spec = ProgramSpec::new(self.inputs());
+        (spec.flags, spec.commands, spec.timeout) = (typed.to_vec(), commands.clone(), *timeout);
+        (spec.directory, spec.grantees) = (Some(directory.clone()), Some(self.grantees.clone()));
+        spec.load()
+    }
+
     /// A program from bitcode or IR text in memory.
     pub fn from_ir(name: &str, ir: impl Into<Vec<u8>>) -> Result<Self> {
         let (flags, directory, commands) = (Vec::new(), files::current_directory()?, Commands::default());
         let origin = Origin::Ir(Arguments::digest(&flags, &directory));
-        let data = ProgramData { name: name.into(), inputs: Vec::new(), flags, directory, commands, origin };
+        let (inputs, sources) = Default::default();
+        let data = ProgramData { name: name.into(), inputs, sources, flags, directory, commands, origin };
         Ok(Self::from_data(data, Grantees::Any).with_ir(name, ir))
     }
 
     /// Other IR with this program's flags, commands and grants.
     pub fn with_ir(&self, name: &str, ir: impl Into<Vec<u8>>) -> Self {
         let inputs = vec![Arc::new(Input { name: name.into(), bytes: ir.into() })];
-        let data = ProgramData { name: name.into(), inputs, origin: self.origin_of_ir(), ..(*self.data).clone() };
+        let (sources, origin) = (Vec::new(), self.origin_of_ir());
+        let data = ProgramData { name: name.into(), inputs, sources, origin, ..(*self.data).clone() };
         Self::from_data(data, self.grantees.clone())
     }
 
@@ -139,7 +205,15 @@ impl Program {
         };
         let jobs = all().map(job).collect::<Option<Vec<_>>>();
         let origin = jobs.and_then(cc1::for_all).map_or_else(|| self.origin_of_ir(), Origin::Source);
-        Self::from_data(ProgramData { name, inputs, origin, ..(*self.data).clone() }, self.grantees.clone())
+        let sources_of = |program: &Self| {
+            let ProgramData { inputs, sources, .. } = &*program.data;
+            if sources.is_empty() { vec![None; inputs.len()] } else { sources.clone() }
+        };
+        let mut sources: Vec<_> = all().flat_map(sources_of).collect();
+        if sources.iter().all(Option::is_none) {
+            sources.clear();
+        }
+        Self::from_data(ProgramData { name, inputs, sources, origin, ..(*self.data).clone() }, self.grantees.clone())
     }
 
     fn origin_of_ir(&self) -> Origin {
@@ -150,6 +224,40 @@ impl Program {
     pub fn with_commands(&self, commands: Commands) -> Self {
         let data = ProgramData { commands, ..(*self.data).clone() };
         Self { inputs: self.inputs.clone(), ..Self::from_data(data, Grantees::Any) }
+    }
+
+    /// As [`Program::with_commands`], but source is compiled again if the build command has flags that it lacks.
+    pub fn built_by(&self, commands: Commands) -> Result<Self> {
+        let ProgramData { inputs, sources, directory, .. } = &*self.data;
+        let Some(stage) = stage(&commands, directory).filter(|_| !sources.is_empty()) else {
+            return Ok(self.with_commands(commands));
+        };
+        let flags = stage.with_flags(self.flags(), Driver { directory, timeout: DEFAULT_TIMEOUT })?;
+        let added = Arguments::divide(flags[..flags.len() - self.flags().len()].iter().map(|it| words::from_text(it)));
+        if flags == self.flags() {
+            return Ok(self.with_commands(commands));
+        }
+        let mut data = ProgramData { inputs: inputs.clone(), flags, commands, ..(*self.data).clone() };
+        let mut jobs = Vec::new();
+        for (input, slot) in data.inputs.iter_mut().zip(&mut data.sources) {
+            let Some(kept) = slot else { continue };
+            let added = if kept.directory == *directory { added.clone() } else { travel::anchored(&added, directory)? };
+            let flags = [added.to_text(), kept.flags.clone()].concat();
+            let source = Source { flags, for_speed: None, ..Source::clone(kept) };
+            let made = snapshot::front_end(&source, None, DEFAULT_TIMEOUT)?;
+            *kept = Source { level: snapshot::level_of(&made), ..source }.into();
+            *input = Input { name: input.name.clone(), bytes: made.bitcode }.into();
+            jobs.push(made.job);
+        }
+        let job = Some(jobs).filter(|jobs| jobs.len() == inputs.len()).and_then(cc1::for_all);
+        data.origin = job.map_or_else(|| Origin::Ir(Arguments::digest(&data.flags, directory)), Origin::Source);
+        Ok(Self { inputs: self.inputs.clone(), ..Self::from_data(data, Grantees::Any) })
+    }
+
+    /// The same modules, as if they had been given as IR: the build command runs as typed.
+    pub(crate) fn without_sources(&self) -> Self {
+        let data = ProgramData { sources: Vec::new(), ..(*self.data).clone() };
+        Self { inputs: self.inputs.clone(), ..Self::from_data(data, self.grantees.clone()) }
     }
 
     /// The same program, under another name in messages.
@@ -169,6 +277,7 @@ impl Program {
             grantees,
             warnings: Arc::default(),
             inputs: Arc::default(),
+            flag_files: None,
         }
     }
 
@@ -198,7 +307,7 @@ impl Program {
         &self.warnings
     }
 
-    /// Of the IR, the flags, the commands and the directory.
+    /// Of the IR, its source, the flags, the commands and the directory.
     pub fn digest(&self) -> Digest {
         self.digest
     }
@@ -226,8 +335,8 @@ impl From<FirstProgram> for Program {
     fn from(FirstProgram { data, digest, grantees, warnings, inputs: names }: FirstProgram) -> Self {
         let (name, inputs, flags, directory, commands) = data;
         let origin = Origin::Ir(Arguments::digest(&flags, &directory));
-        let data = ProgramData { name, inputs, flags, directory, commands, origin }.into();
-        Self { data, digest, grantees, warnings, inputs: names }
+        let data = ProgramData { name, inputs, sources: Vec::new(), flags, directory, commands, origin }.into();
+        Self { data, digest, grantees, warnings, inputs: names, flag_files: None }
     }
 }
 

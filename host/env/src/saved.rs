@@ -8,34 +8,14 @@ use irgym_protocol::{Action, Commands, Digest, Error, ErrorKind, Notice, Result}
 use serde::{Deserialize, Serialize};
 
 use crate::actions::starts_a_program;
-use crate::{Engine, Env, Program, ProgramSpec, Validation};
+use crate::harmless::first_doubtful;
+use crate::{Baselines, Engine, Env, Program, ProgramSpec, Validation};
 
 const FORMAT: &str = "irgym-state";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const MAX_BYTES: u64 = 64 << 20;
 /// Rewards are quotients, and another tool may have rounded them.
 const TOLERANCE: f64 = 1e-9;
-
-/// Flags that cannot make clang load code or write a file. The first take a value, joined or as the next word.
-const HARMLESS_WITH_VALUE: [&str; 6] = ["-D", "-U", "-I", "-isystem", "-iquote", "-target"];
-const HARMLESS_PREFIXES: [&str; 13] = [
-    "-O",
-    "-std=",
-    "--target=",
-    "-march=",
-    "-mcpu=",
-    "-mtune=",
-    "-mfpu=",
-    "-mfloat-abi=",
-    "-mabi=",
-    "-mno-",
-    "-fno-",
-    "-Wno-",
-    "-fvisibility=",
-];
-const HARMLESS_WORDS: &str = "-g -g0 -w -Wall -Wextra -Werror -m32 -m64 -mthumb -marm -fPIC -fpic -fPIE -fpie -fwrapv \
-    -ffreestanding -ffunction-sections -fdata-sections -fshort-enums -fsigned-char -funsigned-char -fexceptions \
-    -fcommon -ffast-math -fomit-frame-pointer -nostdinc -nostdlib -pthread";
 
 /// A program's name, the actions taken on it, and what they were worth.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +28,9 @@ pub struct SavedState {
     pub actions: Vec<String>,
     /// The total of each reward that the episode asked for, from the start to this state.
     pub rewards: BTreeMap<String, f64>,
+    /// What the rewards were scaled by. Version 1 knew only the pipelines.
+    #[serde(default = "first_baselines")]
+    pub baselines: Baselines,
     pub options: BTreeMap<String, String>,
     pub steps: u64,
     pub step_limit: Option<u64>,
@@ -95,6 +78,7 @@ impl Env {
             source: SavedProgram::of(self.program()),
             actions: self.actions().iter().map(Action::to_string).collect(),
             rewards,
+            baselines: self.baselines(),
             options: self.options().clone(),
             steps: self.steps(),
             step_limit: self.step_limit(),
@@ -105,7 +89,7 @@ impl Env {
     /// Goes to a saved state of this env's program, with its options and step limit. After an error the env is as it was.
     pub fn restore(&mut self, saved: &SavedState) -> Result<()> {
         let mut env = self.fork()?;
-        env.reset();
+        env.switch_to(saved.as_it_was(self.program().clone()))?;
         saved.prepare(&mut env)?;
         saved.apply(&mut env)?;
         for name in saved.rewards.keys() {
@@ -129,7 +113,15 @@ impl SavedState {
     /// Writes the file whole or not at all.
     pub fn write(&self, path: &Path) -> Result<()> {
         crate::Output::new(path)?;
-        files::write(path, self.to_json().as_bytes())
+        let text = self.to_json();
+        let why = if text.len() as u64 > MAX_BYTES {
+            format!("it would have {} MiB, and a saved state may have {} MiB", text.len() >> 20, MAX_BYTES >> 20)
+        } else if let Some((name, total)) = self.rewards.iter().find(|(_, total)| !total.is_finite()) {
+            format!("the reward {name} comes to {total}")
+        } else {
+            return files::write(path, text.as_bytes());
+        };
+        Err(Error::usage(why).context(format_args!("cannot write {}", path.display())))
     }
 
     pub fn from_json(text: &str) -> Result<Self> {
@@ -175,18 +167,40 @@ impl SavedState {
         let mut spec = ProgramSpec::new(inputs);
         spec.flags = flags.clone();
         spec.directory = directory.clone().filter(|directory| directory.is_dir());
-        spec.load().map_err(cannot)
+        spec.load().map(|program| self.as_it_was(program)).map_err(cannot)
+    }
+
+    /// The program as the first release loaded it, if that is the IR that was saved, and otherwise as it is.
+    ///
+    /// That release named an archive's files by their whole paths, and took no flags from the build command.
+    fn as_it_was(&self, program: Program) -> Program {
+        let fits = |program: &Program| ir_digest(program) == self.source.sha256;
+        let program = if fits(&program) { program } else { program.current().unwrap_or(program) };
+        let is_same = program.flags() == self.source.flags;
+        if fits(&program) || !(is_same || self.version == 1 && program.flags().ends_with(&self.source.flags)) {
+            return program;
+        }
+        let mut spec = ProgramSpec::new(program.inputs());
+        (spec.flags, spec.directory) = (self.source.flags.clone(), Some(program.data().directory.clone()));
+        spec.has_whole_paths = true;
+        let Some(first) = spec.load().ok().filter(fits) else { return program };
+        let first = if is_same { first } else { first.without_sources() };
+        first.with_commands(program.commands().clone()).granted_to(program.grantees().clone())
     }
 
     /// An env at this state. It is an error if the program's IR is not the one that was saved.
     pub fn replay(&self, engine: &Engine, program: Program) -> Result<Env> {
         let mut env = Env::on(engine, program)?;
+        env.set_baselines(if self.version == 1 { Baselines::default() } else { self.baselines });
         env.restore(self).map(|()| env)
     }
 
     /// Replays, checks the deterministic rewards, and does [`Env::validate`] with the commands of `program`.
     pub fn validate(&self, engine: &Engine, program: Program) -> Result<Validation> {
-        let mut env = Env::on(engine, program)?;
+        let program = self.as_it_was(program);
+        // The rewards of version 1 were measured with the build command as it was typed.
+        let mut env = Env::on(engine, if self.version == 1 { program.without_sources() } else { program })?;
+        env.set_baselines(self.baselines);
         self.prepare(&mut env)?;
         let mut validation = Validation::default();
         if validation.attempt(self.apply(&mut env))?.is_none() {
@@ -272,6 +286,10 @@ impl std::fmt::Display for SavedPlugin {
     }
 }
 
+fn first_baselines() -> Baselines {
+    Baselines::Pipeline
+}
+
 /// The SHA-256 of the one module, or else of the modules' digests in a row.
 fn ir_digest(program: &Program) -> Digest {
     let digests: Vec<_> = program.data().inputs.iter().map(|input| Digest::of(&input.bytes).0).collect();
@@ -280,27 +298,4 @@ fn ir_digest(program: &Program) -> Digest {
 
 fn plugins_of(engine: &Engine) -> Result<Vec<SavedPlugin>> {
     Ok(engine.catalog()?.plugins().map(|plugin| SavedPlugin::from(&**plugin)).collect())
-}
-
-fn first_doubtful(flags: &[String]) -> Option<&str> {
-    let mut flags = flags.iter().map(String::as_str);
-    while let Some(flag) = flags.next() {
-        if HARMLESS_WITH_VALUE.contains(&flag) {
-            // Clang expands `@FILE` wherever it stands, and a missing value would take one of irgym's own flags.
-            if flags.next().is_none_or(|value| value.starts_with('@')) {
-                return Some(flag);
-            }
-        } else if !is_harmless(flag) {
-            return Some(flag);
-        }
-    }
-    None
-}
-
-fn is_harmless(flag: &str) -> bool {
-    // The driver passes `-D@FILE` on as two words, and `-fno-integrated-as` starts an assembler.
-    let is_prefixed = |prefix: &&str| flag.strip_prefix(prefix).is_some_and(|value| !value.starts_with('@'));
-    !flag.starts_with("-fno-integrated")
-        && (HARMLESS_WITH_VALUE.iter().chain(&HARMLESS_PREFIXES).any(is_prefixed)
-            || HARMLESS_WORDS.split_whitespace().any(|word| word == flag))
 }

@@ -100,6 +100,10 @@ bool irgym_lost_definitions(Linking *linking, LLVMModuleRef whole);
 
 uint64_t irgym_fingerprint(LLVMModuleRef module);
 
+// ir/level.cpp
+
+bool irgym_set_level(LLVMModuleRef module, bool forSize);
+
 // ir/residue.cpp
 
 typedef struct Residue Residue;

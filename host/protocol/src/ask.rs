@@ -83,6 +83,8 @@ requests! {
     } -> (Effect, Vec<Result<Value>>);
     /// Builds the state, and runs the run command.
     run: Run { state: StateId } -> Outcome;
+    /// Whether a plugin has had the state built, so that what it measured may depend on the user's other files.
+    was_built: WasBuilt { state: StateId } -> bool;
     export: Export { state: StateId, format: Format } -> ByteBuf;
     split: Split { state: StateId, planner: Planner } -> Vec<Piece>;
     /// The reply is the bitcode of the whole.

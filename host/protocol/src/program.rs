@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Pipeline};
+use crate::{Digest, Source};
 
 /// All that the worker needs to load, lower, build and run a program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ pub struct ProgramData {
     pub name: String,
     /// These are linked in order.
     pub inputs: Vec<Arc<Input>>,
+    /// What each input was compiled from. It is empty if all were given as IR.
+    pub sources: Vec<Option<Arc<Source>>>,
     /// The user's clang flags.
     pub flags: Vec<String>,
     /// The user's directory: relative paths in flags and commands start here.
@@ -63,50 +65,8 @@ pub enum Level {
     Oz,
 }
 
-/// One step of an episode.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Action {
-    /// `opt -passes` text, run as stock `opt` runs it.
-    Passes(Arc<str>),
-    /// The pipeline that clang runs at this level, for the program's target and flags. Written `clang<Oz>`.
-    Clang(Level),
-}
-
 impl Level {
     pub const ALL: [Self; 3] = [Self::O0, Self::O3, Self::Oz];
-}
-
-impl From<&str> for Action {
-    fn from(text: &str) -> Self {
-        let text = text.trim();
-        if let Some(level) = Level::ALL.into_iter().find(|level| text == format!("clang<{level}>")) {
-            return Self::Clang(level);
-        }
-        // LLVM has the words for what is wrong with text that is no pipeline.
-        let Ok(mut pipeline) = text.parse::<Pipeline>() else { return Self::Passes(text.into()) };
-        // A bare `instcombine` aborts unless one iteration reaches a fixpoint, a check meant for LLVM's own tests.
-        pipeline.for_each(&mut |pass| {
-            if pass.text == "instcombine" {
-                pass.text += "<no-verify-fixpoint>";
-            }
-        });
-        Self::Passes(pipeline.to_string().into())
-    }
-}
-
-impl From<&Action> for Action {
-    fn from(action: &Action) -> Self {
-        action.clone()
-    }
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Passes(text) => f.write_str(text),
-            Self::Clang(level) => write!(f, "clang<{level}>"),
-        }
-    }
 }
 
 impl fmt::Display for Level {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use irgym::{Action, Commands, Grantees, ProgramSpec, Task};
@@ -26,6 +26,8 @@ pub struct Job {
     input: OsString,
     flags: Vec<String>,
     directory: OsString,
+    /// For a file of an archive, the end of `input` that is its name there.
+    within: Option<OsString>,
     dataset_run: Option<String>,
     /// Why it cannot be loaded, if that is known already.
     error: Option<String>,
@@ -40,13 +42,22 @@ impl Job {
             Ok(mut spec) => (spec.inputs.remove(0), spec.flags, None),
             Err(error) => (name.clone(), Vec::new(), Some(error.message)),
         };
-        let mut job =
-            Self { name, title: input.clone(), input: from_text(&input), flags, directory, dataset_run: None, error };
+        let mut job = Self {
+            name,
+            title: input.clone(),
+            input: from_text(&input),
+            flags,
+            directory,
+            within: None,
+            dataset_run: None,
+            error,
+        };
         // If this fails, so will loading it, and that error belongs in its row.
         if let Ok(Some(entry)) = irgym_datasets::resolve_archived(&input)
             && let Input::Files(paths) = entry.input
         {
             job.input = paths[0].clone().into();
+            job.within = entry.root.and_then(|root| Some(paths[0].strip_prefix(root).ok()?.into()));
             job.flags.splice(..0, entry.flags);
             job.dataset_run = entry.run;
         }
@@ -58,7 +69,9 @@ impl Job {
         if let Some(error) = self.error {
             return Err(irgym::Error::input(error));
         }
-        let mut spec = ProgramSpec::new([to_text(&self.input)]);
+        let mut spec = ProgramSpec::new([to_text(self.within.as_ref().unwrap_or(&self.input))]);
+        let depth = self.within.map(|within| Path::new(&within).components().count());
+        spec.root = depth.and_then(|depth| Some(Path::new(&self.input).ancestors().nth(depth)?.into()));
         (spec.flags, spec.directory) = (self.flags, Some(self.directory.into()));
         (spec.commands, spec.timeout) = (batch.commands.clone(), batch.timeout);
         let program = spec.load()?.renamed(&self.title);

@@ -45,9 +45,11 @@ impl Env {
         program: &Program,
         space: &ActionSpace,
         step_limit: Option<u64>,
+        baselines: &str,
     ) -> PyResult<Self> {
         wait(py, || {
-            let mut env = irgym::Env::on(&engine.0, program.0.clone())?;
+            let mut env = irgym::Env::on(&engine.0, program.0.current()?)?;
+            env.set_baselines(baselines.parse()?);
             if space.0.name() == "custom" {
                 env.check_actions(&space.0)?;
             }
@@ -65,19 +67,25 @@ impl Env {
         space: &ActionSpace,
         saved: &SavedState,
         choices: Option<Vec<Choice>>,
+        baselines: &str,
     ) -> PyResult<Self> {
         let space = space.0.clone();
         let choice = |text: &String| space.position(text).map_or_else(|| Choice::Text(text.clone()), Choice::Index);
         let choices = choices.unwrap_or_else(|| saved.0.actions.iter().map(choice).collect());
-        Ok(Self { env: wait(py, || saved.0.replay(&engine.0, program.0.clone()))?, space, choices })
+        wait(py, || {
+            let mut env = irgym::Env::on(&engine.0, program.0.clone())?;
+            env.set_baselines(baselines.parse()?);
+            env.restore(&saved.0).map(|()| Self { env, space, choices })
+        })
     }
 
     fn reset(&mut self, py: Python<'_>, program: &Program) -> PyResult<()> {
         wait(py, || {
-            if program.0 == *self.env.program() {
+            let program = program.0.current()?;
+            if program == *self.env.program() {
                 self.env.reset();
             } else {
-                self.env.reset_to(program.0.clone())?;
+                self.env.reset_to(program)?;
             }
             self.choices.clear();
             Ok(())

@@ -76,10 +76,11 @@ impl Program {
 
     fn with_commands(
         &self,
+        py: Python<'_>,
         #[pyo3(from_py_with = names::optional)] build: Option<String>,
         #[pyo3(from_py_with = names::optional)] run: Option<String>,
-    ) -> Self {
-        Self(self.0.with_commands(Commands { build, run }))
+    ) -> PyResult<Self> {
+        wait(py, || self.0.built_by(Commands { build, run }).map(Self))
     }
 
     fn name(&self) -> OsString {

@@ -9,6 +9,7 @@ use std::process::Stdio;
 use irgym_process::{Command, Scratch};
 use irgym_protocol::{Error, Level, Result};
 
+use crate::travel::make_words;
 use crate::words::to_text;
 use crate::{Argument, Arguments, Driver, Job, cc1};
 
@@ -16,6 +17,8 @@ const MAX_OUTPUT_BYTES: u64 = 1 << 30;
 
 /// These follow `-Xclang`, so the driver plans the job of an object, and that job stops at the IR.
 const ONLY_IR: [&str; 2] = ["-emit-llvm-bc", "-disable-llvm-passes"];
+/// The scratch file that lists what clang read.
+const READ: &str = "read.d";
 /// The options of a job that put its command line in the object.
 const RECORDS: [&str; 2] = ["-dwarf-debug-flags", "-record-command-line"];
 
@@ -36,6 +39,8 @@ pub struct FrontEnd {
     /// How clang would have gone on, for [`cc1::read`].
     pub job: Vec<String>,
     pub warnings: String,
+    /// The source, and each header that is not the system's, as clang names them.
+    pub own_files: Vec<OsString>,
 }
 
 struct Ran {
@@ -64,25 +69,36 @@ impl Compile<'_> {
 
     /// The IR before any pass. With no `-O` among the flags, it is that of `-Oz`.
     pub fn front_end(&self) -> Result<FrontEnd> {
+        let (flags, scratch) = (self.with_a_level()?, Scratch::new()?);
+        let ours = for_ir(&scratch);
+        Compile { flags: &flags, ..*self }.run(&Vec::from_iter(ours.iter().map(String::as_str)), scratch)?.front_end()
+    }
+
+    /// [`Compile::front_end`] for a file that only an overlay has. The driver does not look there, so it plans the job
+    /// for an empty file of the same name.
+    pub(crate) fn front_end_of_overlaid(&self) -> Result<FrontEnd> {
+        let scratch = Scratch::new()?;
+        let stand_in = scratch.write(&Path::new(self.name).file_name().unwrap_or_default().to_string_lossy(), b"")?;
+        let arguments = self.with_a_level()?.without_outputs().and(for_ir(&scratch)).and(["-fno-lto", "-c", &stand_in]);
+        let mut job = self.driver.jobs(&arguments, &scratch)?.into_iter().next().ok_or_else(no_ir)?;
+        job.set("-o", scratch.word("module"));
+        job.set_input(&self.input()[0]);
+        let command = Command::new("clang", job.words()).directory(self.driver.directory);
+        let warnings = self.finish(command.temporaries_in(&scratch), &scratch)?;
+        Ran { output: scratch.read("module", MAX_OUTPUT_BYTES)?, scratch, job, warnings }.front_end()
+    }
+
+    fn with_a_level(&self) -> Result<Arguments> {
         if self.flags.iter().any(Argument::stops_early) {
             return Err(no_ir());
         }
         let has_level = self.flags.with_configs(self.driver.directory).is_ok_and(|all| all.level().is_some());
-        let flags = self.flags.and(if has_level { Vec::new() } else { self.level_flags(Level::Oz)? });
-        let ours = ONLY_IR.into_iter().chain(["-emit-llvm-uselists", "-disable-O0-optnone"]);
-        let ran = Compile { flags: &flags, ..*self }.run(&Vec::from_iter(ours.flat_map(|word| ["-Xclang", word])))?;
-
-        let private = ran.scratch.word("");
-        let mut words: Vec<_> = ran.job.words()[1..].iter().map(|word| to_text(word).replace(&private, "")).collect();
-        for added in ONLY_IR {
-            words.iter().rposition(|word| word == added).map(|at| words.remove(at));
-        }
-        Ok(FrontEnd { bitcode: ran.output, job: cc1::essence(&words), warnings: ran.warnings })
+        Ok(self.flags.and(if has_level { Vec::new() } else { self.level_flags(Level::Oz)? }))
     }
 
     /// Clang's own object, with no LTO.
     pub fn object(&self) -> Result<Vec<u8>> {
-        Ok(self.run(&["-w"])?.output)
+        Ok(self.run(&["-w"], Scratch::new()?)?.output)
     }
 
     /// The flags, with any under which an object names the files that it would if it were written to `output`.
@@ -95,8 +111,7 @@ impl Compile<'_> {
         Ok(self.flags.and(self.driver.jobs(&arguments, &Scratch::new()?)?.iter().flat_map(Job::naming_flags)))
     }
 
-    fn run(&self, ours: &[&str]) -> Result<Ran> {
-        let scratch = Scratch::new()?;
+    fn run(&self, ours: &[&str], scratch: Scratch) -> Result<Ran> {
         // Clang names the files beside an object after it.
         let name = format!("{}.o", Path::new(self.name).file_stem().unwrap_or_default().display());
         let path = scratch.word(&name);
@@ -175,6 +190,31 @@ impl Compile<'_> {
             || flags.for_cc1().any(|word| word == "-include-pch")
             || flags.iter().filter_map(|flag| flag.value("-include").or(flag.value("--include"))).any(is_precompiled)
     }
+}
+
+impl Ran {
+    fn front_end(self) -> Result<FrontEnd> {
+        let private = self.scratch.word("");
+        let mut words: Vec<_> = self.job.words()[1..].iter().map(|word| to_text(word).replace(&private, "")).collect();
+        for added in ONLY_IR {
+            words.iter().rposition(|word| word == added).map(|at| words.remove(at));
+        }
+        // A file that is already preprocessed has no list.
+        let own_files = match self.scratch.size(READ) {
+            Some(_) => make_words(&self.scratch.read(READ, MAX_OUTPUT_BYTES)?).skip(1).collect(),
+            None => self.job.words().last().cloned().into_iter().collect::<Vec<_>>(),
+        };
+        let is_own = |file: &OsString| self.job.system_folders().all(|folder| !Path::new(file).starts_with(folder));
+        let own_files = own_files.into_iter().filter(is_own).collect();
+        Ok(FrontEnd { bitcode: self.output, job: cc1::essence(&words), warnings: self.warnings, own_files })
+    }
+}
+
+/// The flags that make a job stop at the IR, and list what it read in `scratch`.
+fn for_ir(scratch: &Scratch) -> Vec<String> {
+    let ours = ONLY_IR.into_iter().chain(["-emit-llvm-uselists", "-disable-O0-optnone"]);
+    let list = scratch.word(READ);
+    ours.flat_map(|word| ["-Xclang", word]).chain(["-MD", "-MT", "all", "-MF", &list]).map(Into::into).collect()
 }
 
 fn no_ir() -> Error {

@@ -1,56 +1,74 @@
-//! A build command runs as typed. These are the ways in which that may not be what its author meant.
+//! The ways in which a build command may not do what its author meant, once the program is a module.
 
-use std::path::Path;
+use std::ffi::OsStr;
 
-use crate::{Argument, Arguments, Language, Template};
+use irgym_protocol::{Error, Result};
 
-/// The targets that a command's own is held against.
-pub struct Targets<'a> {
-    pub module: &'a str,
+use crate::stage::WHERE_FLAGS_GO;
+use crate::{Argument, Arguments, Stage};
+
+/// The module that a command is given.
+pub struct Subject<'a> {
+    pub flags: &'a Arguments,
+    pub target: &'a str,
     pub host: &'a str,
-    /// Whether two triples mean one target, which only LLVM can say.
-    pub are_same: fn(&str, &str) -> bool,
+    /// Whether two triples mean one kind of machine, which only LLVM can say.
+    pub are_akin: fn(&str, &str) -> bool,
 }
 
-/// One warning for each doubt. The command runs in `directory`.
-pub fn about(command: &Template, directory: &Path, targets: &Targets) -> Vec<String> {
-    let words = command.all_words();
-    let arguments = Arguments::from_text(&words, directory).unwrap_or_else(|_| Arguments::divide(&words));
-    let is_clang = words.iter().any(|it| matches!(&**it, "$CC" | "$CXX" | "${CC}" | "${CXX}") || it.contains("clang"));
-    let lowers_ir = is_clang && command.mentions("IN");
-    let (target, mut warnings) = (targets.module, Vec::new());
-
-    let compiles_source = arguments.inputs().any(|(place, input)| {
-        Language::of(input, arguments.language_at(place)).is_source()
-            || Path::new(input).extension().is_some_and(|ending| ending == "S" || ending == "m")
-    });
-    if let Some(define) = arguments.iter().find_map(Argument::define).filter(|_| !compiles_source) {
-        warnings.push(format!(
-            "-D{} in the build command has no effect, since the program is already IR: put it after `--`",
-            define.display()
-        ));
+/// For a program from source. Such a command is one that was given after the source had been compiled, or a script.
+pub fn refuse(stage: &Stage, subject: &Subject) -> Result<()> {
+    if let Some(define) = idle_define(stage, subject) {
+        let why = format_args!("-D{} in the build command comes after the source was compiled", define.display());
+        return Err(Error::usage(why).note(WHERE_FLAGS_GO));
     }
+    other_target(stage, subject).map_or(Ok(()), |why| Err(Error::usage(why)))
+}
 
-    match arguments.target().map(|named| named.to_string_lossy()) {
-        Some(named) if is_clang && !(targets.are_same)(&named, target) => warnings.push(format!(
-            "the build command targets {named}, but the module is for {target}: \
-             to compile source for that target, put --target={named} after `--`"
+/// One warning for each doubt, for a program that was given as IR. Its command runs as typed.
+pub fn about(stage: &Stage, subject: &Subject) -> impl Iterator<Item = String> {
+    let define = idle_define(stage, subject)
+        .map(|define| format!("-D{} in the build command has no effect, since the program is IR", define.display()));
+    define.into_iter().chain(other_target(stage, subject))
+}
+
+/// The warning for a command that runs passes of its own.
+pub fn optimising(stage: &Stage) -> Option<String> {
+    let arguments = stage.arguments();
+    let is_off = arguments.for_cc1().any(|word| word == "-disable-llvm-passes" || word == "-disable-llvm-optzns");
+    let level = arguments.level().filter(|level| stage.lowers_ir() && !level.is("-O0") && !is_off)?;
+    Some(format!(
+        "{} in the build command optimises $IN again after your passes: to measure them alone, use $OBJ",
+        level.words()[0].display()
+    ))
+}
+
+fn idle_define<'a>(stage: &'a Stage, subject: &Subject) -> Option<&'a OsStr> {
+    let name = |define: &OsStr| define.as_encoded_bytes().split(|&byte| byte == b'=').next().map(<[u8]>::to_vec);
+    let is_given = |define: &&OsStr| {
+        let is_unknown = define.as_encoded_bytes().iter().any(|byte| b"$`".contains(byte));
+        let mut given = subject.flags.iter().filter_map(Argument::define);
+        given.any(|it| it == *define || (name(it) == name(define) && (is_unknown || is_one(it) && is_one(define))))
+    };
+    stage.arguments().iter().filter_map(Argument::define).find(|define| !is_given(define) && !stage.has_sources())
+}
+
+fn is_one(define: &OsStr) -> bool {
+    define.to_string_lossy().split_once('=').is_none_or(|(_, value)| value == "1")
+}
+
+fn other_target(stage: &Stage, Subject { target, host, are_akin, .. }: &Subject) -> Option<String> {
+    // These pick a neighbour of the target, which only the driver can name.
+    let is_moved = stage.arguments().has("-m32 -m64 -mx32 -march=rv* -mbig-endian -mlittle-endian");
+    match stage.target() {
+        _ if is_moved => None,
+        Some(named) if !are_akin(&named, target) => {
+            Some(format!("the build command targets {named}, but the module is for {target}"))
+        }
+        None if stage.lowers_ir() && !are_akin(host, target) => Some(format!(
+            "the module is for {target}, but the build command names no target, so clang lowers it for this machine: \
+             add --target={target} to the command, or use $OBJ"
         )),
-        None if lowers_ir && !(targets.are_same)(targets.host, target) => warnings.push(format!(
-            "the module is for {target}, but the build command names no target, so clang lowers it for this \
-             machine: flags after `--` don't reach the command, so add --target={target} to it, or use $OBJ"
-        )),
-        _ => {}
+        _ => None,
     }
-
-    if let Some(level) = arguments.level().filter(|level| lowers_ir && !level.is("-O0"))
-        && !arguments.for_cc1().any(|word| word == "-disable-llvm-passes" || word == "-disable-llvm-optzns")
-    {
-        warnings.push(format!(
-            "{} in the build command optimises $IN again, which hides the effect of your passes: \
-             use $OBJ, which is already lowered",
-            level.words()[0].display()
-        ));
-    }
-    warnings
 }

@@ -68,6 +68,17 @@ impl Job {
         self.value("-split-dwarf-file").into_iter().flat_map(flags).collect()
     }
 
+    /// The folders in which the driver has clang look for the system's headers.
+    pub(crate) fn system_folders(&self) -> impl Iterator<Item = &OsStr> {
+        let is_system = |pair: &&[OsString]| pair[0] == "-internal-isystem" || pair[0] == "-internal-externc-isystem";
+        self.words.windows(2).filter(is_system).map(|pair| &*pair[1])
+    }
+
+    pub(crate) fn set_input(&mut self, name: &OsStr) {
+        self.words.pop();
+        self.words.push(name.into());
+    }
+
     /// The word after the last use of an option.
     fn value(&self, option: &str) -> Option<&OsStr> {
         self.words.windows(2).rfind(|pair| pair[0] == option).map(|pair| &*pair[1])

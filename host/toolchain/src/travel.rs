@@ -16,6 +16,16 @@ pub fn self_contained(flags: &[String], directory: &Path) -> Result<Vec<String>>
     Ok(Arguments::from_text(flags, directory)?.with_configs(directory)?.to_text())
 }
 
+/// The flags with each path that a compile reads made absolute, so that clang can run in another folder.
+pub fn anchored(flags: &Arguments, directory: &Path) -> Result<Arguments> {
+    let mut words = flags.with_configs(directory)?.to_text();
+    for (index, start) in paths_in(&words) {
+        let path = directory.join(crate::words::from_text(&words[index][start..]));
+        words[index].replace_range(start.., &crate::words::to_text(path.as_os_str()));
+    }
+    Ok(Arguments::divide(words.iter().map(|word| crate::words::from_text(word))))
+}
+
 /// Whether clang would read more than the source and the system's own headers. It errs towards yes.
 pub fn may_read_more(flags: &Arguments, name: &Path, source: &[u8]) -> bool {
     let names_a_file = |flag: &Argument| flag.path_read().is_some() || flag.is("-Xclang* -Xpreprocessor -Wp,* -iwith*");
@@ -72,7 +82,7 @@ pub fn paths_in(flags: &[String]) -> Vec<(usize, usize)> {
 }
 
 /// The words of a Makefile rule as clang writes it.
-fn make_words(rule: &[u8]) -> impl Iterator<Item = OsString> {
+pub(crate) fn make_words(rule: &[u8]) -> impl Iterator<Item = OsString> {
     let (mut words, mut rest) = (vec![Vec::new()], rule);
     while let Some(word) = words.last_mut() {
         rest = match rest {

@@ -7,10 +7,10 @@ use irgym_llvm::targets;
 use irgym_process::Finished;
 use irgym_protocol::{Error, Result};
 use irgym_toolchain::build::{self, Inputs, Site};
-use irgym_toolchain::doubts::{self, Targets};
-use irgym_toolchain::{Arguments, Template};
+use irgym_toolchain::doubts::{self, Subject};
+use irgym_toolchain::{Arguments, Stage, Template};
 
-use crate::program::Program;
+use crate::program::{Program, are_akin};
 use crate::{link, watchdog};
 
 /// What a build may need of a module. Each is made only if it does.
@@ -53,12 +53,7 @@ impl Artifact {
 fn command(program: &Program, module: &impl Buildable) -> Result<Template> {
     let target = program.target();
     match (&program.commands.build, &program.commands.run) {
-        (Some(text), _) => {
-            let command = build::command(text)?;
-            let targets = Targets { module: &target, host: &targets::host_triple(), are_same: targets::same };
-            doubts::about(&command, &program.directory, &targets).into_iter().for_each(link::warn);
-            Ok(command)
-        }
+        (Some(text), _) => build::command(&completed(program, module, text)?),
         (None, Some(_)) => {
             let (flags, names) = (Arguments::from_text(&program.flags, &program.directory)?, module.function_names()?);
             build::command(&build::default_link(&target, &flags, build::are_cxx(names.iter().map(String::as_str))))
@@ -67,4 +62,29 @@ fn command(program: &Program, module: &impl Buildable) -> Result<Template> {
             Err(Error::denied("the program has no build command: give one with --build (`build=` in Python)"))
         }
     }
+}
+
+/// A typed command as it is run. On source, it builds for the same target and with the same flags as `$OBJ`.
+fn completed(program: &Program, module: &impl Buildable, text: &str) -> Result<String> {
+    let stage_of = |text: &str| Template::parse("the build command", text).map(|it| Stage::of(&it, &program.directory));
+    let Some(stage) = stage_of(text)? else { return Ok(text.into()) };
+    let flags = Arguments::from_text(&program.flags, &program.directory)?;
+    let flags = flags.with_configs(&program.directory).unwrap_or(flags);
+    let (target, host) = (program.target(), targets::host_triple());
+    let subject = Subject { flags: &flags, target: &target, host: &host, are_akin };
+
+    let is_source = !program.sources.is_empty();
+    let foreign = Some(&*target).filter(|target| !targets::same(target, &host));
+    let text = stage.completed(&flags, foreign, program.level).filter(|_| is_source).unwrap_or_else(|| text.into());
+    let stage = stage_of(&text)?.unwrap_or(stage);
+    match is_source {
+        true => doubts::refuse(&stage, &subject)?,
+        false => doubts::about(&stage, &subject).for_each(link::warn),
+    }
+    if let Some(warning) = doubts::optimising(&stage)
+        && module.as_bitcode()? != &program.start[..]
+    {
+        link::warn(warning);
+    }
+    Ok(text)
 }

@@ -107,6 +107,7 @@ impl Facts {
                 return Err(Error::denied("the plugin has not been granted the program's build and run commands")
                     .note("give them with --build and --run (`build=` and `run=` in Python)"));
             }
+            visit.state.was_built.set(true);
             let artifact = build(visit)?;
             visit.artifacts.push(artifact);
             Ok(Resource::new_own(visit.artifacts.len() as u32 - 1))

@@ -1,5 +1,6 @@
 //! The process that holds LLVM. It answers one call at a time, and may die at any of them.
 
+mod baseline;
 mod build;
 mod builtins;
 mod compile;

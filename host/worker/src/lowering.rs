@@ -1,6 +1,6 @@
 //! What clang does to a program after its front end: its pipelines, and code generation.
 //!
-//! This is the one place that says what a baseline is. It runs in the worker unless a flag needs clang itself.
+//! It runs in the worker unless a flag needs clang itself.
 
 use std::cell::{OnceCell, RefCell};
 use std::num::NonZero;
@@ -127,14 +127,15 @@ impl Lowering {
         }
     }
 
-    /// Lowers as `clang -Oz` does, with no IR passes. Flags with `-O3` make it `clang -O3`.
-    pub fn object(&self, name: &str, bitcode: &[u8]) -> Result<Vec<u8>> {
+    /// Lowers as clang does at a level, with no IR passes. By default that is `-Oz`, or `-O3` if the flags have it.
+    pub fn object(&self, name: &str, bitcode: &[u8], level: Option<Level>) -> Result<Vec<u8>> {
         match self.codegen() {
-            Some(codegen) => self.lower(name, bitcode, codegen.lowering_level()),
+            Some(codegen) => self.lower(name, bitcode, level.unwrap_or(codegen.lowering_level())),
             None => {
                 let given = self.flags.level().filter(|level| level.is("-O3 -Ofast"));
-                let level = given.and_then(|level| level.words()[0].to_str()).unwrap_or("-Oz");
-                self.clang_output(bitcode, &[level, "-Xclang", "-disable-llvm-passes"])
+                let given = given.and_then(|level| level.words()[0].to_str()).unwrap_or("-Oz");
+                let level = level.map_or(given.into(), |level| format!("-{level}"));
+                self.clang_output(bitcode, &[&level, "-Xclang", "-disable-llvm-passes"])
             }
         }
     }

@@ -6,9 +6,11 @@ use std::collections::hash_map::Entry;
 use irgym_protocol::{Action, Error, Level, Pass, Pipeline, Result};
 
 use crate::program::Program;
-use crate::{link, watchdog};
+use crate::{baseline, link, watchdog};
 
 pub fn of(program: &Program, actions: &[Action]) -> Result<String> {
+    // A baseline does not depend on what came before it.
+    let actions = &actions[actions.iter().rposition(|action| matches!(action, Action::Baseline(_))).unwrap_or(0)..];
     let mut texts = HashMap::new();
     let mut pipeline = String::new();
     // Each action starts with no analysis cached.
@@ -35,6 +37,13 @@ pub fn of(program: &Program, actions: &[Action]) -> Result<String> {
 fn passes_of(program: &Program, action: &Action) -> Result<Pipeline> {
     match action {
         Action::Clang(level) => clang_passes(program, *level),
+        Action::Baseline(Level::O0) => "no-op-module".parse(),
+        Action::Baseline(level) if baseline::is_only_passes(program, *level)? => clang_passes(program, *level),
+        Action::Baseline(level) => Err(Error::usage(format_args!(
+            "no pipeline does what {action} does, since the start module of {} was not compiled for -{level}",
+            program.name
+        ))
+        .note(format_args!("load the source with -{level}, or use clang<{level}>, which only runs the passes"))),
         Action::Passes(text) => {
             let optimiser = program.optimiser()?;
             let explicit = watchdog::in_llvm("its pipeline parser", || optimiser.as_module_passes(text));

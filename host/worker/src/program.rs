@@ -2,9 +2,10 @@ use std::cell::{OnceCell, RefCell};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use irgym_llvm::{Module, Optimiser, targets};
-use irgym_protocol::{Commands, Digest, Origin, ProgramData, Result};
+use irgym_protocol::{Commands, Digest, Error, Input, Level, Origin, ProgramData, Result, Source};
 use lru::LruCache;
 
 use crate::lowering::{Basis, Lowering};
@@ -12,6 +13,7 @@ use crate::once::try_init;
 use crate::{link, watchdog};
 
 /// A program that has been linked and verified.
+#[derive(Clone)]
 pub struct Program {
     /// Of its [`ProgramData`].
     pub digest: Digest,
@@ -25,6 +27,12 @@ pub struct Program {
     pub flags: Vec<String>,
     pub directory: PathBuf,
     pub commands: Commands,
+    /// Each module, and what it was compiled from. It is empty if all were given as IR.
+    pub sources: Vec<(Arc<Input>, Option<Arc<Source>>)>,
+    /// Set for a baseline and the states that follow it, which are lowered at its level.
+    pub level: Option<Level>,
+    /// The program that a baseline was made from.
+    loaded: Option<Rc<Program>>,
     basis: Basis,
     optnone_functions: usize,
     optimiser: OnceCell<Rc<Optimiser>>,
@@ -52,6 +60,9 @@ impl Program {
             name: data.name.clone(),
             module_id: data.inputs.first().map_or(&data.name, |input| &input.name).clone(),
             start: given.cloned().unwrap_or_else(|| watchdog::in_llvm("its writer", || module.to_bitcode())).into(),
+            sources: data.inputs.iter().cloned().zip(data.sources.iter().cloned()).collect(),
+            level: None,
+            loaded: None,
             basis,
             triple,
             flags: data.flags.clone(),
@@ -62,6 +73,24 @@ impl Program {
             lowering: OnceCell::new(),
         };
         Ok((program, given.map(|_| module)))
+    }
+
+    /// The program as clang lowers it at a level. `job` is that of the front end, if the source was compiled again.
+    pub fn at(self: &Rc<Self>, level: Level, job: Option<Vec<String>>) -> Self {
+        let program = Self { level: Some(level), loaded: Some(self.clone()), ..Self::clone(self) };
+        let Some(job) = job else { return program };
+        Self { basis: Basis::Job(job), lowering: OnceCell::new(), ..program }
+    }
+
+    /// The program itself, if this is one of its baselines.
+    pub fn as_loaded(self: &Rc<Self>) -> &Rc<Self> {
+        self.loaded.as_ref().unwrap_or(self)
+    }
+
+    /// The size of the modules and files that it holds.
+    pub fn bytes(&self) -> usize {
+        let held = self.sources.iter().map(|(input, it)| input.bytes.len() + it.as_deref().map_or(0, Source::bytes));
+        self.start.len() + held.sum::<usize>()
     }
 
     /// The triple that objects are made for, unless the flags give another.
@@ -88,12 +117,10 @@ impl Program {
             let lowering = Lowering::of(&self.basis, &self.target(), &self.flags, &self.directory)?;
             if let Some(triple) = lowering.codegen().map(|codegen| &codegen.triple)
                 && !self.triple.is_empty()
-                && !targets::same(triple, &self.triple)
+                && !are_akin(triple, &self.triple)
             {
-                link::warn(format_args!(
-                    "{} is IR for {}, and the flags lower it for {triple}",
-                    self.name, self.triple
-                ));
+                let why = format_args!("{} is IR for {}, and the flags are for {triple}", self.name, self.triple);
+                return Err(Error::usage(why).note("IR has its target's types and calling convention: give the source"));
             }
             Ok(lowering)
         };
@@ -109,6 +136,18 @@ impl Program {
             ));
         }
     }
+}
+
+/// Whether IR for one triple can be lowered for the other. They may differ in the version of the instruction set.
+pub fn are_akin(one: &str, other: &str) -> bool {
+    let family = |triple: &str| match triple.split_once('-') {
+        Some((name, rest)) if name.starts_with("thumb") || name.starts_with("arm") && !name.starts_with("arm64") => {
+            // Clang takes the float ABI from a flag, and then writes it into the triple.
+            format!("arm{}-{}", if name.contains("eb") { "eb" } else { "" }, rest.trim_end_matches("hf"))
+        }
+        _ => triple.into(),
+    };
+    targets::same(&family(one), &family(other))
 }
 
 fn target_of(triple: &str) -> String {

@@ -99,6 +99,10 @@ impl Answers for Session {
         Ok(Outcome { status: finished.status.code().unwrap_or(-1), stdout: finished.stdout.digest() })
     }
 
+    fn was_built(&mut self, request: ask::WasBuilt) -> Result<bool> {
+        Ok(self.state(request.state)?.was_built.get())
+    }
+
     fn export(&mut self, request: ask::Export) -> Result<ByteBuf> {
         self.state(request.state)?.export(request.format).map(ByteBuf::from)
     }
@@ -199,8 +203,7 @@ impl Session {
 
     fn keep_program(&mut self, digest: Digest, program: Rc<Program>) {
         self.programs.put(digest, program);
-        let bytes =
-            |programs: &LruCache<_, Rc<Program>>| programs.iter().map(|(_, kept)| kept.start.len()).sum::<usize>();
+        let bytes = |programs: &LruCache<_, Rc<Program>>| programs.iter().map(|(_, kept)| kept.bytes()).sum::<usize>();
         while self.programs.len() > 1 && bytes(&self.programs) > KEPT_PROGRAM_BYTES {
             self.programs.pop_lru();
         }

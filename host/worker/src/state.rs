@@ -1,4 +1,4 @@
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use irgym_llvm::symbols::SymbolTable;
@@ -9,11 +9,13 @@ use irgym_protocol::{Action, Digest, Effect, Format, ProgramData, Result};
 use crate::build::{Artifact, Buildable};
 use crate::once::try_init;
 use crate::program::Program;
-use crate::{link, watchdog};
+use crate::{baseline, link, watchdog};
 
 /// A program after some actions. It has a module, its bitcode, or both: either is made from the other on demand.
 pub struct State {
     pub program: Rc<Program>,
+    /// Whether a plugin has asked for a build.
+    pub was_built: Cell<bool>,
     module: OnceCell<Module>,
     /// Made at a fork. A module that was only ever read from bitcode needs none.
     residue: OnceCell<Rc<Residue>>,
@@ -41,18 +43,22 @@ impl State {
     }
 
     pub fn start(program: Rc<Program>) -> Self {
-        Self::from_bitcode(program.start.clone(), program)
+        Self::from_bitcode(program.start.clone(), program.as_loaded().clone())
     }
 
     pub fn from_bitcode(bitcode: Rc<Vec<u8>>, program: Rc<Program>) -> Self {
-        let derived = Derived { bitcode: bitcode.into(), ..Derived::default() };
-        Self { program, module: OnceCell::new(), residue: OnceCell::new(), origin: None, derived }
+        Self::with(program, Derived { bitcode: bitcode.into(), ..Derived::default() })
+    }
+
+    fn with(program: Rc<Program>, derived: Derived) -> Self {
+        let (was_built, module, residue) = Default::default();
+        Self { program, was_built, module, residue, origin: None, derived }
     }
 
     /// A state whose `$OBJ` is already made. Its module is made only if a plugin asks for it.
     pub fn compiled(program: Rc<Program>, object: Vec<u8>, bitcode: impl Fn() -> Result<Vec<u8>> + 'static) -> Self {
         let derived = Derived { object: object.into(), ..Derived::default() };
-        Self { program, module: OnceCell::new(), residue: OnceCell::new(), origin: Some(Box::new(bitcode)), derived }
+        Self { origin: Some(Box::new(bitcode)), ..Self::with(program, derived) }
     }
 
     pub fn fork(&self) -> Result<Self> {
@@ -67,6 +73,12 @@ impl State {
     }
 
     fn apply_one(&mut self, action: &Action) -> Result<Effect> {
+        if let Action::Baseline(level) = action {
+            let (module, program) = baseline::of(&self.program, *level)?;
+            module.take_warnings().into_iter().for_each(link::warn);
+            *self = Self { module: module.into(), ..Self::with(program, Derived::default()) };
+            return Ok(Effect::Changed);
+        }
         let module = self.module()?;
         if matches!(action, Action::Passes(passes) if module.is_immune_to(passes)) {
             return Ok(Effect::Nothing);
@@ -85,6 +97,7 @@ impl State {
                 self.program.lowering()?.optimise(&self.program.name, module, *level)?;
                 true
             }
+            Action::Baseline(_) => unreachable!("it replaces the module"),
         };
         module.take_warnings().into_iter().for_each(link::warn);
         // Some passes change the module and say that they did not.
@@ -123,7 +136,8 @@ impl State {
 
     /// `$OBJ`.
     pub fn object(&self) -> Result<&Vec<u8>> {
-        try_init(&self.derived.object, || self.program.lowering()?.object(&self.program.name, self.bitcode()?))
+        let lower = || self.program.lowering()?.object(&self.program.name, self.bitcode()?, self.program.level);
+        try_init(&self.derived.object, lower)
     }
 
     pub fn unoptimised_object(&self) -> Result<&Vec<u8>> {

@@ -42,6 +42,7 @@ class LlvmEnv(BaseEnv):
     make_benchmark = staticmethod(make_benchmark)
     _has_failed = False
     _session_class = CompatSession
+    _baselines = "pipeline"
 
     @property
     def observation_space(self) -> gymnasium.Space[Any] | None:

@@ -31,6 +31,7 @@ class Job:
     input: str
     flags: list[str]
     directory: str
+    within: str | None
     dataset_run: str | None
     error: str | None
 

@@ -136,7 +136,7 @@ pub(crate) fn starts_a_program(action: &Action) -> bool {
 fn elements(action: &Action) -> impl Iterator<Item = (&str, &str)> {
     let text = match action {
         Action::Passes(text) => text,
-        Action::Clang(_) => "",
+        Action::Clang(_) | Action::Baseline(_) => "",
     };
     let elements = text.split([',', '(', ')']).filter(|element| !element.is_empty());
     elements.map(|element| element.split_at(element.find('<').unwrap_or(element.len())))

@@ -14,7 +14,7 @@ use std::sync::{Arc, MutexGuard, OnceLock};
 
 use irgym_process::fork::Lock;
 use irgym_protocol::ask::{Ask, Info, Request};
-use irgym_protocol::{Call, Digest, Error, Level, Notice, Query, Result, StateId, Value, WorkerInfo};
+use irgym_protocol::{Action, Call, Digest, Error, Notice, Query, Result, StateId, Value, WorkerInfo};
 use lru::LruCache;
 
 use self::autopsy::Death;
@@ -31,8 +31,8 @@ const KEPT_WARNINGS: usize = 1024;
 /// Counted for the whole process, since a forked child may have to start with a new [`Worker`].
 static GENERATIONS: AtomicU64 = AtomicU64::new(1);
 
-/// A program, a cost with its options, and a level.
-pub(crate) type BaselineKey = (Digest, Arc<Query>, Level);
+/// A program, a cost with its options, and the action that reaches the baseline.
+pub(crate) type BaselineKey = (Digest, Arc<Query>, Action);
 
 /// A worker and the plugins loaded for it. Clones share both, and take turns. Use an engine a thread to work in parallel.
 #[derive(Clone)]

@@ -98,7 +98,7 @@ pub fn lower(
 ) -> Result<Lowered> {
     let lowering = program.lowering()?;
     if scrutiny.is_none() && lowering.codegen().is_none() {
-        let object = lowering.object(&program.name, &optimised.bitcode)?;
+        let object = lowering.object(&program.name, &optimised.bitcode, None)?;
         return Ok(Lowered { object: Arc::new(object.into()), ..Lowered::default() });
     }
     let machine = machine(optimiser(program, level)?);
