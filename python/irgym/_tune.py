@@ -49,7 +49,8 @@ def tune(
 ) -> TuneResult:
     """Does what `irgym tune` does, with a keyword for each of its options. `progress` is called after each round.
 
-    On Ctrl-C, or if `progress` raises, the best result so far is written to `output` before the exception goes on.
+    The best result so far is saved in `output` as the search goes, and a later call goes on from it.
+    Ctrl-C, or an exception from `progress`, ends the search and is raised once the result is saved.
     """
     inspect.signature(tune).bind(programs, output, **keywords)
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tarfile
@@ -166,6 +167,37 @@ def test_tuning_is_spread_and_resumed():
     record.write_text('{"version": 2}')
     with pytest.raises(irgym.errors.InputError, match="from a newer irgym"):
         tune()
+
+
+def test_a_tuned_programs_work_outlives_its_call():
+    for name in ("ledger.c", "ledger.h"):
+        shutil.copy(CASES / "tune" / name, name)
+    source, folder = os.path.abspath("ledger.c"), Path("tuned", *Path.cwd().parts[1:], "ledger.c")
+    unfinished, refusals = folder / "unfinished/recipe.json", []
+
+    def interrupt():
+        eventually(unfinished.exists)
+        with pytest.raises(irgym.errors.InputError, match="another search") as refusal:
+            irgym.ray.tune(source, "tuned")
+        refusals.append(refusal)
+        signal.raise_signal(signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        irgym.ray.tune(source, "tuned", evaluations=1_000_000)
+    (saved,) = json.loads(unfinished.read_text())["files"]
+    assert refusals
+    assert saved["best"] < saved["baseline"]
+
+    write(folder / "notes.txt", "mine")
+    for seed in (1, 2):
+        (result,) = irgym.ray.tune(source, "tuned", evaluations=1, prune=False, seed=seed)
+        assert result.best <= saved["best"]
+    assert sorted(os.listdir(folder)) == ["ledger.o", "notes.txt", "recipe.json", "report.html", "result.json"]
+    assert not any("caf" in (folder / name).read_text() for name in ("recipe.json", "report.html", "result.json"))
+    with pytest.raises(OSError, match="cannot write"):
+        irgym.ray.tune(source, "/proc/self")
 
 
 def test_the_rows_are_the_same_when_a_node_is_killed_midway(cluster):

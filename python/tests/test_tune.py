@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import eventually, is_alive, python
 
 import irgym
 from irgym._session import worker_path
@@ -40,6 +41,28 @@ def test_ctrl_c_keeps_the_best_result():
     with pytest.raises(KeyboardInterrupt):
         irgym.tune("ledger.c", "out", budget=600, progress=interrupt)
     assert irgym.tune("ledger.c", "out", evaluations=1, prune=False).details["won_by"]["resumed"] > 0
+
+
+def test_a_killed_caller_leaves_the_gain_that_it_heard_of_and_no_command():
+    script = """
+import irgym, pathlib
+def note(progress):
+    if progress.best < progress.baseline:
+        print(progress.best, flush=True)
+        pathlib.Path("heard").touch()
+build = "sh -c 'cp $OBJ $OUT; if [ -e heard ]; then sleep 600 & echo $$ $! > ids; wait; fi'"
+irgym.tune("ledger.c", "out", evaluations=1_000_000, build=build, progress=note)
+"""
+    caller, ids = python(script), Path("ids")
+    heard = float(caller.stdout.readline())
+    assert eventually(lambda: ids.exists() and ids.read_text())
+    with pytest.raises(irgym.errors.InputError, match="another search is using it"):
+        irgym.tune("main.c", "out")
+    caller.kill()
+    caller.communicate()
+    assert eventually(lambda: not any(map(is_alive, ids.read_text().split())))
+    (kept,) = irgym.tune("main.c", "out", evaluations=1, prune=False).details["kept"]
+    assert kept["best"] <= heard
 
 
 def test_each_flag_has_its_keyword():

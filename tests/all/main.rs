@@ -49,6 +49,8 @@ mod toolchain;
 mod tune;
 mod tune_cc;
 mod tune_flags;
+mod tune_folder;
+mod tune_outputs;
 mod tune_targets;
 mod wat_plugins;
 mod whole_program;

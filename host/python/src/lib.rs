@@ -46,6 +46,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(split::split_program, module)?)?;
     module.add_function(wrap_pyfunction!(split::merge_programs, module)?)?;
     module.add_function(wrap_pyfunction!(tune::tune, module)?)?;
+    module.add_function(wrap_pyfunction!(tune::write_file, module)?)?;
     module.add_function(wrap_pyfunction!(tune::cc, module)?)?;
     module.add_function(wrap_pyfunction!(batch::step_all, module)?)
 }

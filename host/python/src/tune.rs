@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 
-use irgym_process::interrupt;
+use irgym_process::{files, interrupt};
 use irgym_tune::{Progress, Recipe};
 use pyo3::prelude::*;
 
@@ -49,6 +49,12 @@ pub fn tune(
         })
     });
     raised.map_or(outcome, Err).map(|outcome| (outcome.json().to_string(), outcome.remarks()))
+}
+
+/// Whole or not at all, for the results that a node sends back.
+#[pyfunction]
+pub fn write_file(py: Python<'_>, path: PathBuf, contents: &[u8]) -> PyResult<()> {
+    wait(py, || files::write(&path, contents))
 }
 
 /// Returns clang's exit status, or a signal's number below 0.

@@ -13,6 +13,7 @@
 
 mod cc;
 mod evaluate;
+mod folder;
 mod options;
 mod recipe;
 mod report;
@@ -26,7 +27,7 @@ pub use evaluate::noise::Ratio;
 pub use irgym_protocol::choices::{Choice, Choices};
 pub use options::{Budget, Options, Strategy};
 pub use recipe::{FileRecipe, Recipe, SourceRecord};
-pub use report::{FileOutcome, Outcome};
+pub use report::{FileOutcome, KeptFile, Outcome};
 pub use run::tune;
 pub use search::credit::{Earning, Part, Progress};
 pub use search::offer::searched_choices;

@@ -25,7 +25,7 @@ const MAX_JOBS: usize = 1024;
 #[derive(Clone, Args)]
 #[non_exhaustive]
 pub struct Options {
-    /// Gets an object for each file, recipe.json and report.html. A recipe that is there is resumed
+    /// Gets an object for each file, recipe.json and report.html as they improve. A recipe that is there is resumed
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
 
@@ -61,7 +61,7 @@ pub struct Options {
     #[arg(long)]
     pub stock: bool,
 
-    /// Ignore the recipe that is in the output folder
+    /// Start these files over, and not from the recipe that is in the output folder
     #[arg(long = "fresh", action = ArgAction::SetFalse)]
     pub resume: bool,
 
@@ -207,6 +207,6 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 }
 
 /// A comma or a space means that a list was given for one name.
-pub(crate) fn is_symbol(name: &str) -> bool {
+fn is_symbol(name: &str) -> bool {
     !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || ",\0".contains(c))
 }

@@ -1,6 +1,7 @@
 //! What to tune: files and their flags.
 
 use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -122,7 +123,10 @@ impl Source {
     }
 
     fn file_name(&self) -> OsString {
-        from_text(self.input.strip_prefix("file://").unwrap_or(&self.input))
+        match self.input.strip_prefix("file://") {
+            Some(path) => OsString::from_vec(percent_encoding::percent_decode(from_text(path).as_bytes()).collect()),
+            None => from_text(&self.input),
+        }
     }
 
     /// What a recipe calls it: its path from `root`, or its name alone if it lies elsewhere.

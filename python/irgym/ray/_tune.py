@@ -1,32 +1,29 @@
 """Tunes many programs, each by itself, as Ray tasks."""
 
-import dataclasses
 import hashlib
 import inspect
 import itertools
-import json
-import os
-import shutil
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 import irgym
 from irgym._benchmark import Extras, PathLike, Words
 from irgym._session import Session, Settings
-from irgym.errors import Error, InputError, UsageError
+from irgym.errors import Error, UsageError
+from irgym.ray._folders import FIGURES, Contents, Folder, claimed, recipes_in
 from irgym.ray._mirror import Kit, Mirror, plugin_files
 from irgym.ray._parcels import Job, Parcel, Programs, pack, select
 
-RECORD = "result.json"
-RECORD_VERSION = 1
-FIGURES = ("baseline", "best", "evaluations", "validated")
-
 # Ray queues the rest. This only bounds how many programs are in memory.
 MAX_QUEUED = 1024
+# How often the caller saves the recipes of the searches under way.
+SAVE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,21 @@ class Tuned:
 @dataclass(frozen=True)
 class _Result:
     figures: dict[str, Any]
-    files: dict[str, bytes]
+    files: Contents
+
+
+class _Mailbox:
+    """An actor with the latest recipes of each search under way. A node cannot write to the caller's disk."""
+
+    def __init__(self) -> None:
+        self._latest: dict[int, Contents] = {}
+
+    def put(self, number: int, recipes: Contents) -> None:
+        self._latest[number] = recipes
+
+    def take(self) -> dict[int, Contents]:
+        latest, self._latest = self._latest, {}
+        return latest
 
 
 def tune(
@@ -67,6 +78,7 @@ def tune(
 
     `search` goes to `irgym.tune`: `budget` or `evaluations`, which are for each program, `seed`, `run` and so on.
     Calling it again with the same arguments does only what is not finished, or has changed since.
+    Each such program goes on from the best recipe that its folder has.
     """
     if jobs < 1:
         raise UsageError(f"jobs must be 1 or more, not {jobs}")
@@ -81,87 +93,91 @@ def tune(
     contents = sorted(kit.files.items())
     common = _digest(kit.version, repr(sorted(search.items())), *itertools.chain(*contents))
 
-    folders = _Folders(Path(output))
     task, shared = ray.remote(_tune_on_node).options(num_cpus=jobs), ray.put(kit)
-    results: dict[Path, Tuned | None] = {}
-    running: dict[ray.ObjectRef[_Result | Error], tuple[str, Path, str]] = {}
+    beside_caller = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
+    actor: Any = ray.remote(_Mailbox)
+    mailbox = actor.options(
+        num_cpus=0, max_restarts=-1, max_task_retries=-1, scheduling_strategy=beside_caller
+    ).remote()
+    results: list[Tuned | None] = []
+    running: dict[ray.ObjectRef[_Result | Error], int] = {}
+    folders: dict[int, Folder] = {}
+    saved = time.monotonic()
 
-    def collect_one() -> None:
-        (done,), _ = ray.wait(list(running))
-        name, folder, key = running.pop(done)
-        results[folder] = _keep(ray.get(done), name, folder, key)
+    def collect() -> None:
+        nonlocal saved
+        done, _ = ray.wait(list(running), timeout=SAVE_SECONDS)
+        if time.monotonic() - saved >= SAVE_SECONDS:
+            for number, recipes in ray.get(mailbox.take.remote()).items():
+                if number in folders:
+                    folders[number].save_unfinished(recipes)
+            saved = time.monotonic()
+        for finished in done:
+            number = running.pop(finished)
+            results[number] = _keep(ray.get(finished), folders.pop(number))
 
     try:
-        for parcel in itertools.chain.from_iterable(pack(selection, 64)):
-            name, folder = parcel.job.name, folders.claim(parcel.job.name)
-            if parcel.files is None:
-                results[folder] = Tuned(name, folder, error=_why_unreadable(parcel.job))
-                continue
-            key = _digest(common, parcel.job.flags, *(contents for _, contents in sorted(parcel.files.items())))
-            results[folder] = _finished(name, folder, key)
-            if results[folder] is None:
-                running[task.remote(shared, parcel, {**search, "jobs": jobs})] = (name, folder, key)
-            if len(running) == MAX_QUEUED:
-                collect_one()
-        while running:
-            collect_one()
+        with claimed(Path(output)) as folder_for:
+            for number, parcel in enumerate(itertools.chain.from_iterable(pack(selection, 64))):
+                name = parcel.job.name
+                contents = (contents for _, contents in sorted((parcel.files or {}).items()))
+                folder = Folder(folder_for(name), name, _digest(common, parcel.job.flags, *contents))
+                if parcel.files is None:
+                    results.append(Tuned(name, folder.path, error=_why_unreadable(parcel.job)))
+                elif (figures := folder.finished()) is not None:
+                    results.append(Tuned(name, folder.path, resumed=True, **figures))
+                else:
+                    results.append(None)
+                    keywords, folders[number] = {**search, "jobs": jobs}, folder
+                    running[task.remote(shared, parcel, keywords, folder.start(), (mailbox, number))] = number
+                while len(running) == MAX_QUEUED:
+                    collect()
+            while running:
+                collect()
     finally:
         for unfinished in running:
             ray.cancel(unfinished)
-    return [result for result in results.values() if result]
+        ray.kill(mailbox)
+    return [result for result in results if result]
 
 
-def _tune_on_node(kit: Kit, parcel: Parcel, search: dict[str, Any]) -> _Result | Error:
+def _tune_on_node(
+    kit: Kit, parcel: Parcel, search: dict[str, Any], start: Contents, address: tuple[Any, int]
+) -> _Result | Error:
     """An error is returned, since Ray would wrap one that is raised."""
-    mirror = Mirror(kit)
+    mirror, (mailbox, number) = Mirror(kit), address
     with mirror.unpacked(parcel) as job, mirror.entered(parcel.job.directory):
         output = Path(mirror.spare_folder())
+        sent: Contents = {}
+        for name, contents in start.items():
+            (output / name).parent.mkdir(exist_ok=True)
+            (output / name).write_bytes(contents)
+
+        def send(progress: irgym.TuneProgress) -> None:
+            nonlocal sent
+            if progress.evaluations and progress.best < progress.baseline and (recipes := recipes_in(output)) != sent:
+                mailbox.put.remote(number, sent := recipes)
+            if search.get("progress"):
+                search["progress"](progress)
+
         # A program of an archive has become a file, which has no run command of its own.
-        search = search | {"run": search.get("run") or job.dataset_run}
+        keywords = search | {"run": search.get("run") or job.dataset_run, "progress": send}
         try:
-            outcome = irgym.tune([job.input], output, copt=job.flags, plugins=mirror.settings.plugins, **search)
+            outcome = irgym.tune([job.input], output, copt=job.flags, plugins=mirror.settings.plugins, **keywords)
         except Error as error:
             return type(error)(mirror.original(str(error)))
         figures = {name: getattr(outcome, name) for name in FIGURES}
-        files = {path.name: path.read_bytes() for path in [*outcome.objects, outcome.recipe, outcome.report]}
-        files["report.html"] = mirror.original(files["report.html"].decode()).encode()
-        return _Result(figures, files)
+        files = {path.name: path.read_bytes() for path in [*outcome.objects, outcome.report]}
+        return _Result(figures, recipes_in(output) | files)
 
 
-def _keep(result: _Result | Error, name: str, folder: Path, key: str) -> Tuned:
-    """A folder appears whole, so a call that is killed leaves each program done or not done."""
+def _keep(result: _Result | Error, folder: Folder) -> Tuned:
     if isinstance(result, UsageError):
         raise result
     if isinstance(result, Error):
-        return Tuned(name, folder, error=str(result))
-    partial = folder.with_name(f".{folder.name}.partial")
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir(parents=True)
-    try:
-        record = {"version": RECORD_VERSION, "key": key, "program": name, **result.figures}
-        for file, contents in (result.files | {RECORD: json.dumps(record, indent=2).encode() + b"\n"}).items():
-            (partial / file).write_bytes(contents)
-        if (folder / RECORD).is_file():
-            shutil.rmtree(folder)
-        partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-    return Tuned(name, folder, **result.figures)
-
-
-def _finished(name: str, folder: Path, key: str) -> Tuned | None:
-    """The result of an earlier call on the same program, with the same arguments."""
-    if os.path.lexists(folder) and not (folder / RECORD).is_file():
-        raise UsageError(f"{folder} is in the way: it is not a result of irgym.ray.tune")
-    try:
-        record = json.loads((folder / RECORD).read_bytes())
-        version, is_same = int(record["version"]), record.get("key") == key
-        if version <= RECORD_VERSION:
-            figures = {field: record[field] for field in FIGURES}
-            return Tuned(name, folder, resumed=True, **figures) if is_same else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-    raise InputError(f"{folder / RECORD} has version {version}, from a newer irgym")
+        return Tuned(folder.program, folder.path, error=str(result))
+    folder.save(result.files, result.figures)
+    return Tuned(folder.program, folder.path, **result.figures)
 
 
 def _why_unreadable(job: Job) -> str:
@@ -177,19 +193,3 @@ def _why_unreadable(job: Job) -> str:
 def _digest(*parts: object) -> str:
     digests = (hashlib.sha256(part if isinstance(part, bytes) else repr(part).encode()).digest() for part in parts)
     return hashlib.sha256(b"".join(digests)).hexdigest()
-
-
-@dataclass
-class _Folders:
-    """Gives each program a folder of its own under `root`, whatever its name."""
-
-    root: Path
-    taken: set[Path] = dataclasses.field(default_factory=set)
-
-    def claim(self, name: str) -> Path:
-        parts = ["__" if part == ".." else part for part in name.rpartition("://")[2].split("/")]
-        first = self.root.joinpath(*parts)
-        others = (first.with_name(f"{first.name}~{number}") for number in itertools.count(2))
-        folder = next(folder for folder in itertools.chain([first], others) if folder not in self.taken)
-        self.taken.add(folder)
-        return folder

@@ -98,12 +98,12 @@ impl Choice {
         if self.handled().is_some() || TABLE.retired.contains(self.subject()) {
             return Ok(());
         }
-        Err(Error::input(format_args!("`{self}` is not a choice that irgym knows")))
+        Err(Error::input(format_args!("`{self:.200}` is not a choice that irgym knows")))
     }
 }
 
 impl fmt::Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
+        f.pad(&self.0)
     }
 }

@@ -7,6 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::{Choice, Finding, Findings, Name, Stage};
 use crate::{Error, Pipeline, Result};
 
+/// A plan repeats the module's choices for each function, so without these a small recipe could take all memory.
+const MAX_FOR_MODULE: usize = 512;
+const MAX_FOR_FUNCTION: usize = 16_384;
+const MAX_PLANNED: usize = 8_000_000;
+
 /// A function has its module's choices, then its own. With none, a compile is clang's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Choices {
@@ -67,9 +72,17 @@ impl Choices {
     }
 
     pub fn check(&self) -> Result<()> {
+        let longest = self.functions.values().map(Vec::len).max().unwrap_or(0);
+        let planned = self.module.len().saturating_mul(self.functions.len());
+        if self.module.len() > MAX_FOR_MODULE || longest > MAX_FOR_FUNCTION || planned > MAX_PLANNED {
+            return Err(Error::input(format_args!(
+                "it has too many choices: the limits are {MAX_FOR_MODULE} for a module, {MAX_FOR_FUNCTION} for a \
+                 function, and {MAX_PLANNED} for the module's times the functions that have any"
+            )));
+        }
         self.parts().try_for_each(|(function, choice)| match function {
             Some(name) if name.is_empty() || name.contains('\0') || choice.stage() == Stage::Pipeline => {
-                Err(Error::input(format_args!("`{choice}` cannot be chosen for a function called `{name}`")))
+                Err(Error::input(format_args!("`{choice:.200}` cannot be chosen for a function called `{name:.200}`")))
             }
             _ => choice.check(),
         })

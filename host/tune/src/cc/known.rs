@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use irgym_protocol::Result;
-use irgym_toolchain::database::normalised;
 use irgym_toolchain::{Arguments, Language};
 
 use crate::recipe::{FileRecipe, Recipe, SourceRecord};
@@ -22,7 +21,7 @@ pub(super) struct Known<'a> {
 impl<'a> Known<'a> {
     /// One for each source, or for a whole program, one for all.
     pub fn all(recipe: &'a Recipe, arguments: &Arguments, directory: &Path) -> Result<Vec<Self>> {
-        let mut all: Vec<Self> = Vec::new();
+        let (mut all, mut ranks): (Vec<Self>, Vec<usize>) = Default::default();
         for (place, input) in arguments.inputs() {
             let is_compiled = Language::of(input, arguments.language_at(place)) != Language::Other;
             let Some(input) = input.to_str().filter(|_| is_compiled) else { continue };
@@ -30,22 +29,21 @@ impl<'a> Known<'a> {
             let Some(path) = source.path() else { continue };
             let given = SourceRecord::of(&source, directory)?;
             let records = recipe.files.iter().flat_map(|file| file.sources.iter().map(move |record| (file, record)));
-            let alike = records.filter_map(|(file, it)| Some((likeness(it, &given, &path, directory)?, file, it)));
-            let Some((_, file, record)) = alike.max_by_key(|(likeness, ..)| *likeness) else { continue };
+            let alike = records.enumerate().filter_map(|(rank, (file, record))| {
+                Some((record.likeness(&given, &path, directory)?, rank, file, record))
+            });
+            let Some((_, rank, file, record)) = alike.max_by_key(|(likeness, ..)| *likeness) else { continue };
             let is_edited = record.sha256 != given.sha256;
             match all.first_mut().filter(|_| recipe.whole_program_exports.is_some()) {
                 Some(whole) => {
                     whole.places.push(place);
-                    whole.sources.push(source);
+                    // The order of linking decides the order of functions, and the names that clashing local ones get.
+                    whole.sources.insert(ranks.iter().filter(|&&other| other <= rank).count(), source);
                     whole.is_edited |= is_edited;
                 }
                 None => all.push(Self { file, places: vec![place], sources: vec![source], is_edited }),
             }
-        }
-        for Self { file, sources, .. } in &mut all {
-            // The order of linking decides the order of functions, and the names that clashing local ones get.
-            let name = |path: &str| Path::new(path).file_name().map(ToOwned::to_owned);
-            sources.sort_by_key(|it| file.sources.iter().position(|record| name(&record.path) == name(&it.input)));
+            ranks.push(rank);
         }
         Ok(all)
     }
@@ -53,15 +51,4 @@ impl<'a> Known<'a> {
     pub fn name(&self) -> String {
         self.sources.iter().map(|source| &*source.input).collect::<Vec<_>>().join(" ")
     }
-}
-
-/// How surely a record is of the file at `path`, if it can be at all. A project may have been moved or copied.
-fn likeness(record: &SourceRecord, given: &SourceRecord, path: &Path, directory: &Path) -> Option<(bool, bool, usize)> {
-    let recorded = Path::new(&record.path);
-    let is_same_text = record.sha256 == given.sha256 && recorded.file_name() == path.file_name();
-    let is_same_place = (path.ends_with(recorded) || recorded.ends_with(&given.path)) && {
-        let here = normalised(&directory.join(recorded));
-        here == path || !here.is_file()
-    };
-    (is_same_text || is_same_place).then(|| (is_same_text, is_same_place, recorded.components().count()))
 }

@@ -16,6 +16,8 @@ const NOISE: f64 = 0.015;
 enum Need {
     Module,
     Object,
+    /// The object, and the build if it turns out to ask for one.
+    Unknown,
     Build,
     Run,
 }
@@ -31,6 +33,8 @@ pub(crate) struct Cost {
     pub reads_object: bool,
     /// It is measured on what the user's commands make of all the objects.
     pub uses_commands: bool,
+    /// Only measuring it can show whether it does.
+    pub may_use_commands: bool,
     /// The cost of several files is the sum of their own.
     pub adds_up: bool,
     pub llvm_version: String,
@@ -57,7 +61,7 @@ fn hinted<T: Copy>(cost: &Observation, key: &str, meanings: &[(&str, T)]) -> Res
     cost.space().hint(key).map(meaning).transpose()
 }
 
-/// A cost that does not say is taken to use whatever its plugin imports and the user has given.
+/// A cost that does not say may use whatever its plugin imports and the user has given.
 fn need_of(cost: &Observation, options: &Options) -> Result<Need> {
     let needs = [("module", Need::Module), ("object", Need::Object), ("build", Need::Build), ("run", Need::Run)];
     let imports = |interface: &str| cost.plugin().manifest.imports.iter().any(|import| import.starts_with(interface));
@@ -71,7 +75,7 @@ fn need_of(cost: &Observation, options: &Options) -> Result<Need> {
             Err(Error::usage(format_args!("--cost {name} needs --build, such as --build '$CC $OBJ -o $OUT'")))
         }
         Some(need) => Ok(need),
-        None if has_commands && imports("irgym:build/commands") => Ok(Need::Build),
+        None if has_commands && imports("irgym:build/commands") => Ok(Need::Unknown),
         None => Ok(if imports("irgym:build/") { Need::Object } else { Need::Module }),
     }
 }
@@ -116,10 +120,26 @@ impl Cost {
             is_noisy: !space.deterministic,
             reads_object: need >= Need::Object,
             uses_commands,
+            may_use_commands: need == Need::Unknown,
             adds_up: hinted(&cost, "adds-up", &[("true", true), ("false", false)])?.unwrap_or(true) && !uses_commands,
             llvm_version: engine.info()?.llvm_version,
             queries: observed.map(query).collect(),
         })
+    }
+
+    /// For a cost that was seen to use the commands.
+    pub fn measure_by_building(&mut self) {
+        (self.uses_commands, self.adds_up) = (true, false);
+        self.queries.truncate(1);
+    }
+
+    /// Fails if it has no total over this many objects.
+    pub fn check_total(&self, objects: usize) -> Result<()> {
+        if objects > 1 && !self.adds_up && !self.uses_commands {
+            let name = &self.name;
+            return Err(Error::usage(format_args!("{name} is no sum over files: give one file, or --whole-program")));
+        }
+        Ok(())
     }
 
     /// The user's commands may not bear being run twice at once, and a time cannot.

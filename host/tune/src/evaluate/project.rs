@@ -1,6 +1,5 @@
 //! All the files of one run, with their baselines and the commands that build them together.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -40,19 +39,18 @@ pub(crate) struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn load(sources: &[Source], options: &'a Options) -> Result<Self> {
-        let (cost, root) = (Cost::resolve(options)?, files::current_directory()?);
+        let (mut cost, root) = (Cost::resolve(options)?, files::current_directory()?);
         let groups: Vec<_> = sources.chunks(if options.whole_program { sources.len() } else { 1 }).collect();
-        if groups.len() > 1 && !cost.adds_up && !cost.uses_commands {
-            let name = &cost.name;
-            return Err(Error::usage(format_args!("{name} is no sum over files: give one file, or --whole-program")));
+        if !cost.may_use_commands {
+            cost.check_total(groups.len())?;
         }
         let loaded = in_parallel(options.jobs, &groups, |sources| Loaded::new(sources, &cost, options));
         let loaded = loaded.into_iter().collect::<Result<Vec<_>>>()?;
 
         let mut settings = options.settings();
         let slowest = loaded.iter().map(|loaded| loaded.elapsed).max().unwrap_or_default();
-        if !cost.uses_commands && !options.whole_program && sources.iter().all(|source| source.clang_input().is_some())
-        {
+        let only_compiles = !cost.uses_commands && !cost.may_use_commands;
+        if only_compiles && !options.whole_program && sources.iter().all(|source| source.clang_input().is_some()) {
             settings.timeout = settings.timeout.min(SHORTEST_HANG + slowest * HANG_FACTOR);
         }
         let pool =
@@ -92,9 +90,16 @@ impl<'a> Project<'a> {
             (options.notify)(&Notice::Warning(warning.into()));
         }
 
+        if cost.may_use_commands {
+            let built = pool.each(&compiled, |compiled| compiled.is_built_for(&cost, run.is_some()));
+            if built.into_iter().collect::<Result<Vec<_>>>()?.contains(&true) {
+                cost.measure_by_building();
+            }
+            cost.check_total(compiled.len())?;
+        }
         let scratch = Scratch::new()?;
         if cost.uses_commands {
-            let paths = write_all(&scratch, "baseline", &objects)?;
+            let paths = write_all(&scratch, &objects)?;
             for (index, Compiled { compiler, .. }) in compiled.iter_mut().enumerate() {
                 compiler.program =
                     among(&compiler.program, &build, run, &[&paths[..index], &paths[index + 1..]].concat());
@@ -102,12 +107,12 @@ impl<'a> Project<'a> {
         }
         let threads = if cost.runs_alone() { 1 } else { options.jobs };
         let measured = in_parallel(threads, &compiled, |compiled| compiled.measure(&cost));
-        let mut taken = HashSet::new();
-        let units = compiled
-            .into_iter()
-            .zip(measured)
-            .map(|(compiled, measured)| compiled.into_unit(measured?, &root, &mut taken));
-        Ok(Self { units: units.collect::<Result<_>>()?, options, cost, checker, build, scratch })
+        let units = compiled.into_iter().zip(measured).map(|(compiled, measured)| compiled.into_unit(measured?, &root));
+        let project = Self { units: units.collect::<Result<_>>()?, options, cost, checker, build, scratch };
+        if !project.baseline().is_finite() {
+            return Err(Error::plugin(format_args!("the sum of {} is not a finite number", project.cost.name)));
+        }
+        Ok(project)
     }
 
     /// The cost of all the baseline's objects.
@@ -134,7 +139,7 @@ impl<'a> Project<'a> {
         if !self.cost.uses_commands {
             return self.units.iter().enumerate().map(|(index, unit)| measure(index, &unit.compiler)).sum();
         }
-        let (first, others) = (&self.units[0].compiler, write_all(&self.scratch, "final", &objects[1..])?);
+        let (first, others) = (&self.units[0].compiler, write_all(&self.scratch, &objects[1..])?);
         let program = among(&first.program, &self.build, self.options.commands().run.as_ref(), &others);
         measure(0, &Compiler { program, ..first.clone() })
     }

@@ -1,6 +1,5 @@
 //! One object to tune: its sources, its compiler and its baseline.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,7 +8,7 @@ use irgym::{Pool, Program};
 use irgym_process::{Scratch, text};
 use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::{Bytes, Setup, Visibility};
-use irgym_protocol::{Commands, Error, Result};
+use irgym_protocol::{Commands, Digest, Error, ErrorKind, Result};
 
 use super::compiler::{Compiler, front_end};
 use super::cost::{Cost, Measured};
@@ -35,6 +34,7 @@ pub(crate) struct Compiled {
 pub(crate) struct Unit {
     pub sources: Vec<Source>,
     pub records: Vec<SourceRecord>,
+    /// The output folder gives it.
     pub object_name: String,
     pub compiler: Compiler,
     pub baseline: Measured,
@@ -77,6 +77,19 @@ impl Loaded {
 }
 
 impl Compiled {
+    /// Whether measuring the cost starts a build. A plugin's imports cannot say, as they are those of all its spaces.
+    pub fn is_built_for(&self, cost: &Cost, has_run: bool) -> Result<bool> {
+        let scratch = Scratch::new()?;
+        // It leaves a mark, and fails for lack of an output.
+        let build = text::shell_join(["sh", "-c", ": > \"$0\"", &scratch.word("mark")]);
+        let commands = Commands { run: has_run.then(|| build.clone()), build: Some(build) };
+        let compiler = Compiler { program: self.compiler.program.with_commands(commands), ..self.compiler.clone() };
+        match compiler.observe(&Choices::default(), &self.object, &cost.queries[..1]) {
+            Err(error) if matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) => Err(error),
+            _ => Ok(scratch.size("mark").is_some()),
+        }
+    }
+
     pub fn measure(&self, cost: &Cost) -> Result<Measured> {
         let measured = self.compiler.observe(&Choices::default(), &self.object, &cost.queries);
         measured.and_then(|values| cost.read(&values)).map_err(|error| {
@@ -84,15 +97,10 @@ impl Compiled {
         })
     }
 
-    /// `taken` has the names of the objects so far.
-    pub fn into_unit(self, baseline: Measured, root: &Path, taken: &mut HashSet<String>) -> Result<Unit> {
+    pub fn into_unit(self, baseline: Measured, root: &Path) -> Result<Unit> {
         let Self { sources, compiler, object } = self;
         let records = sources.iter().map(|source| SourceRecord::of(source, root)).collect::<Result<Vec<_>>>()?;
-        let stem = Path::new(&records[0].path).file_stem().unwrap_or_default().to_string_lossy();
-        let stem = if compiler.setup.whole.is_some() { "program" } else { &stem };
-        let mut names = [format!("{stem}.o")].into_iter().chain((2..).map(|number| format!("{stem}-{number}.o")));
-        let object_name = names.find(|name| taken.insert(name.clone())).expect("there is no end of names");
-        Ok(Unit { sources, records, object_name, compiler, baseline, baseline_object: object })
+        Ok(Unit { sources, records, object_name: String::new(), compiler, baseline, baseline_object: object })
     }
 }
 
@@ -122,6 +130,9 @@ pub(crate) fn among(program: &Program, build: &[String], run: Option<&String>, o
     program.with_commands(Commands { build: Some(text::shell_join(words)), run: run.cloned() })
 }
 
-pub(crate) fn write_all(scratch: &Scratch, prefix: &str, objects: &[Bytes]) -> Result<Vec<String>> {
-    objects.iter().enumerate().map(|(index, object)| scratch.write(&format!("{prefix}{index}.o"), object)).collect()
+/// Each is named by its contents, since a worker remembers what it has measured under a command.
+pub(crate) fn write_all(scratch: &Scratch, objects: &[Bytes]) -> Result<Vec<String>> {
+    let write =
+        |(index, object): (usize, &Bytes)| scratch.write(&format!("{index}-{}.o", Digest::of(object).short()), object);
+    objects.iter().enumerate().map(write).collect()
 }

@@ -1,19 +1,19 @@
 //! `recipe.json`.
 
-use std::collections::BTreeSet;
+mod matching;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use irgym::{MAX_INPUT_BYTES, SavedPlugin};
 use irgym_process::files;
-use irgym_protocol::choices::{Choice, Choices};
+use irgym_protocol::choices::{Choice, Choices, Name};
 use irgym_protocol::compile::{Identity, Visibility};
 use irgym_protocol::{Digest, Error, Level, Result};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::options::is_symbol;
 use crate::source::Source;
-
-const MAX_RECIPE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
@@ -36,6 +36,7 @@ pub struct Recipe {
 
 /// How to make one object. With no choices, that is as clang does at the recipe's level.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredFile")]
 pub struct FileRecipe {
     pub object: String,
     pub sources: Vec<SourceRecord>,
@@ -43,10 +44,10 @@ pub struct FileRecipe {
     /// A rough hash of the code after preprocessing, so that an edited header or define shows too.
     pub structure: String,
     /// An exact one, of all but the string literals. `try:` passes are not applied without it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Digest>,
     /// Of the string literals, which may hold the source's path. Only a file with `try:` passes needs it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub strings: Option<Digest>,
     pub baseline: serde_json::Number,
     pub best: serde_json::Number,
@@ -54,6 +55,30 @@ pub struct FileRecipe {
     pub evaluations: u64,
     #[serde(flatten)]
     pub choices: Choices,
+}
+
+/// Reading a flattened field would hold every unknown one in memory, at many times its size.
+#[derive(Deserialize)]
+struct StoredFile {
+    object: String,
+    sources: Vec<SourceRecord>,
+    target: String,
+    structure: String,
+    code: Option<Digest>,
+    strings: Option<Digest>,
+    baseline: serde_json::Number,
+    best: serde_json::Number,
+    evaluations: u64,
+    module: Vec<Choice>,
+    functions: BTreeMap<Name, Vec<Choice>>,
+}
+
+impl From<StoredFile> for FileRecipe {
+    fn from(stored: StoredFile) -> Self {
+        let StoredFile { object, sources, target, structure, code, strings, baseline, best, evaluations, .. } = stored;
+        let choices = Choices { module: stored.module, functions: stored.functions };
+        Self { object, sources, target, structure, code, strings, baseline, best, evaluations, choices }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,9 +91,10 @@ pub struct SourceRecord {
 
 impl Recipe {
     pub const VERSION: u32 = 1;
+    pub const MAX_BYTES: u64 = 64 << 20;
 
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(files::read_text(path, MAX_RECIPE_BYTES)?.as_bytes())
+        Self::parse(files::read_text(path, Self::MAX_BYTES)?.as_bytes())
             .map_err(|error| error.context(format_args!("cannot use the recipe {}", path.display())))
     }
 
@@ -86,22 +112,38 @@ impl Recipe {
             )));
         }
         let recipe: Self = serde_json::from_slice(bytes).map_err(Error::input)?;
-        if recipe.level == Level::O0 || recipe.files.iter().any(|file| file.sources.is_empty()) {
+        recipe.check().map(|()| recipe)
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.level == Level::O0 || self.files.iter().any(|file| file.sources.is_empty()) {
             return Err(Error::input("it needs the level Oz or O3, and a source for each object"));
         }
-        if !recipe.whole_program_exports.iter().flatten().chain(&recipe.wrapped).all(|name| is_symbol(name)) {
+        // A link may refer to any name that assembly can spell.
+        let mut symbols = self.whole_program_exports.iter().flatten().chain(&self.wrapped);
+        if symbols.any(|name| name.is_empty() || name.contains('\0')) {
             return Err(Error::input("one of its exports is not a symbol's name"));
         }
-        recipe.files.iter().try_for_each(|file| file.choices.check())?;
-        Ok(recipe)
+        self.files.iter().try_for_each(|file| file.choices.check())
+    }
+
+    /// Whether some text is well formed, and no recipe of any version.
+    pub(crate) fn is_other_json(bytes: &[u8]) -> bool {
+        let fields = || serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(bytes);
+        serde_json::from_slice::<IgnoredAny>(bytes).is_ok()
+            && !fields().is_ok_and(|fields| fields.contains_key("version"))
     }
 
     pub(crate) fn visibility(&self) -> Option<Visibility> {
         self.whole_program_exports.clone().map(|exports| Visibility { exports, wrapped: self.wrapped.clone() })
     }
 
-    pub(crate) fn write(&self, path: &Path) -> Result<()> {
-        files::write(path, (serde_json::to_string_pretty(self).expect("a recipe is plain data") + "\n").as_bytes())
+    /// Fails unless [`Recipe::read`] would take it.
+    pub(crate) fn text(&self) -> Result<String> {
+        let text = serde_json::to_string_pretty(self).expect("a recipe is plain data") + "\n";
+        let too_large = || Error::input(format_args!("it would be over the limit of {} MiB", Self::MAX_BYTES >> 20));
+        let checked = if text.len() as u64 > Self::MAX_BYTES { Err(too_large()) } else { self.check() };
+        checked.map(|()| text).map_err(|error| error.context("cannot write the recipe"))
     }
 }
 
@@ -132,6 +174,13 @@ impl SourceRecord {
         let bytes = source.path().map(|path| files::read(&path, MAX_INPUT_BYTES)).transpose()?;
         Ok(Self { path: source.relative_name(root), sha256: bytes.map(|bytes| Digest::of(&bytes)) })
     }
+}
+
+/// The most that these choices take up in a recipe.
+pub(crate) fn text_bytes(choices: &Choices) -> usize {
+    const INDENT_AND_MARKS: usize = 24;
+    let texts = choices.parts().map(|(_, choice)| choice.as_str()).chain(choices.functions.keys().map(|name| &**name));
+    texts.map(|text| serde_json::Value::from(text).to_string().len() + INDENT_AND_MARKS).sum()
 }
 
 pub(crate) fn structure_text(structure: u64) -> String {

@@ -9,4 +9,5 @@ mod rows;
 mod stock;
 mod table;
 
-pub use outcome::{FileOutcome, Outcome};
+pub use outcome::{FileOutcome, KeptFile, Outcome};
+pub(crate) use page::{TITLE, page};

@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::evaluate::evaluator::Counts;
 use crate::evaluate::noise::Ratio;
+use crate::recipe::FileRecipe;
 use crate::search::credit::{Earning, Part, Progress};
 
 /// What `irgym tune --json` prints.
@@ -40,6 +41,17 @@ pub struct Outcome {
     /// What each part of the search won.
     pub won_by: BTreeMap<Part, f64>,
     pub files: Vec<FileOutcome>,
+    /// The files that the recipe has from earlier runs. No figure above counts them.
+    pub kept: Vec<KeptFile>,
+    /// Where the folder's last recipe is kept, if this run could not carry on all of it. The path starts at the folder.
+    pub set_aside: Option<String>,
+    /// Whether the search and its last checks ran to their end.
+    #[serde(skip)]
+    pub(crate) is_final: bool,
+    #[serde(skip)]
+    pub(crate) is_noisy: bool,
+    #[serde(skip)]
+    pub(crate) adds_up: bool,
     #[serde(skip)]
     pub history: Vec<Progress>,
 }
@@ -56,14 +68,36 @@ pub struct FileOutcome {
     pub evaluations: u64,
     /// Which choices the file is limited to and why, if it is.
     pub restraint: Option<String>,
-    /// Commands for stock `clang` and `opt` that do the same, if there are any.
+    /// Under `--stock`, commands for stock `clang` and `opt` that do the same.
     pub stock_commands: Option<Vec<String>>,
+    /// The same without the user's flags and folders.
+    #[serde(skip)]
+    pub(crate) shareable_commands: Option<Vec<String>>,
     pub earnings: Vec<Earning>,
     /// Bytes before and after.
     #[serde(skip)]
     pub sections: BTreeMap<String, (i64, i64)>,
     #[serde(skip)]
     pub functions: BTreeMap<String, (i64, i64)>,
+}
+
+/// As the run that tuned it measured it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct KeptFile {
+    pub source: String,
+    pub object: String,
+    #[serde(serialize_with = "number")]
+    pub baseline: f64,
+    #[serde(serialize_with = "number")]
+    pub best: f64,
+}
+
+impl From<&FileRecipe> for KeptFile {
+    fn from(file: &FileRecipe) -> Self {
+        let [baseline, best] = [&file.baseline, &file.best].map(|cost| cost.as_f64().unwrap_or_default());
+        Self { source: file.sources[0].path.clone(), object: file.object.clone(), baseline, best }
+    }
 }
 
 fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
@@ -93,8 +127,10 @@ impl Outcome {
 
     /// Such as `-12.5%`.
     pub fn change(baseline: f64, best: f64) -> String {
-        if baseline == best || baseline == 0.0 {
+        if baseline == best {
             "0.0%".into()
+        } else if baseline == 0.0 {
+            "from 0".into()
         } else {
             format!("{:+.1}%", 100.0 * (best - baseline) / baseline.abs())
         }

@@ -1,48 +1,53 @@
-//! What a run leaves: its outcome, the objects, the recipe and the page.
+//! Makes an outcome of a search, whether it has ended or not.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use irgym_process::files;
-use irgym_protocol::Result;
 use irgym_protocol::choices::Choices;
 
 use super::outcome::{FileOutcome, Outcome};
-use super::{page, stock};
-use crate::evaluate::cost::Cost;
+use super::stock;
+use crate::evaluate::noise::Ratio;
 use crate::evaluate::project::{Bests, Project};
-use crate::recipe::{FileRecipe, Recipe, number, structure_text};
 use crate::search::credit::Earning;
-use crate::search::file::Search;
+use crate::search::schedule::Schedule;
 
-/// That of a search that has found nothing.
-pub(crate) fn outcome(project: &Project) -> Outcome {
-    let baseline = project.baseline();
-    Outcome {
-        cost: project.cost.name.clone(),
-        plugin: project.cost.plugin.clone(),
-        level: project.cost.level,
-        whole_program: project.options.whole_program,
-        baseline,
-        best: baseline,
-        counts: Default::default(),
-        validated: project.options.commands().run.is_some(),
-        built: project.checker.is_some(),
-        run_time: None,
-        noise: None,
-        seconds: 0.0,
-        interrupted: false,
-        pruned: false,
-        won_by: BTreeMap::new(),
-        files: Vec::new(),
-        history: Vec::new(),
-    }
+/// What is to be written, and what is known of it.
+pub(crate) struct Chosen {
+    pub bests: Bests,
+    /// The cost of all the objects together. For a noisy cost it is only the search's estimate.
+    pub total: f64,
+    /// The last test of a noisy cost.
+    pub noise: Option<Ratio>,
+    pub run_time: Option<Ratio>,
 }
 
-pub(crate) fn describe(outcome: &mut Outcome, searches: &[&Search], bests: &Bests) {
-    outcome.counts = searches.iter().map(|search| search.evaluator.counts).sum();
-    outcome.pruned = searches.iter().zip(bests).all(|(search, best)| search.is_pruned || best.is_none());
-    for (search, best) in searches.iter().zip(bests) {
+pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -> Outcome {
+    let (cost, searches) = (&project.cost, || schedule.searches().zip(&chosen.bests));
+    let mut outcome = Outcome {
+        cost: cost.name.clone(),
+        plugin: cost.plugin.clone(),
+        level: cost.level,
+        whole_program: project.options.whole_program,
+        baseline: project.baseline(),
+        best: chosen.total,
+        counts: schedule.searches().map(|search| search.evaluator.counts).sum(),
+        validated: project.options.commands().run.is_some(),
+        built: project.checker.is_some(),
+        run_time: chosen.run_time,
+        noise: chosen.noise,
+        seconds: schedule.seconds(),
+        interrupted: false,
+        pruned: searches().all(|(search, best)| search.is_pruned || best.is_none()),
+        won_by: BTreeMap::new(),
+        files: Vec::new(),
+        kept: Vec::new(),
+        set_aside: None,
+        is_final: false,
+        is_noisy: cost.is_noisy,
+        adds_up: cost.adds_up,
+        history: schedule.history.clone(),
+    };
+    for (search, best) in searches() {
         let unit = search.evaluator.unit;
         for (part, gain) in search.credit.iter().filter(|(_, gain)| best.is_some() && **gain != 0.0) {
             *outcome.won_by.entry(*part).or_default() += gain;
@@ -56,6 +61,7 @@ pub(crate) fn describe(outcome: &mut Outcome, searches: &[&Search], bests: &Best
         let choices = best.as_ref().map_or(&plain, |best| &best.choices);
         let is_kept =
             |earning: &&Earning| choices.parts().any(|part| part == (earning.function.as_ref(), &earning.choice));
+        let is_stock = project.options.stock;
         outcome.files.push(FileOutcome {
             source: unit.name(),
             object: unit.object_name.clone(),
@@ -63,51 +69,33 @@ pub(crate) fn describe(outcome: &mut Outcome, searches: &[&Search], bests: &Best
             best: new.cost,
             evaluations: search.evaluator.counts.evaluations,
             restraint: unit.compiler.outline.findings.restraint(),
-            stock_commands: stock::commands(unit, choices),
+            stock_commands: is_stock.then(|| stock::commands(unit, choices)).flatten(),
+            shareable_commands: is_stock.then(|| stock::shareable(unit, choices)).flatten(),
             earnings: search.earnings.iter().filter(is_kept).cloned().collect(),
             sections: compared(&old.sections, &new.sections),
             functions: compared(&old.functions, &new.functions),
         });
     }
+    if cost.is_noisy {
+        claim_only_what_is_proved(&mut outcome);
+    }
+    outcome
 }
 
-pub(crate) fn write(
-    project: &Project,
-    outcome: &Outcome,
-    bests: &Bests,
-    earlier: &[Option<&FileRecipe>],
-) -> Result<()> {
-    let folder: &Path = &project.options.output;
-    let mut files = Vec::new();
-    for (index, (unit, object)) in project.units.iter().zip(project.objects(bests)).enumerate() {
-        files::write(&folder.join(&unit.object_name), &object)?;
-        let (file, identity) = (&outcome.files[index], &unit.compiler.outline.identity);
-        let choices: Choices = bests[index].as_ref().map(|best| best.choices.clone()).unwrap_or_default();
-        files.push(FileRecipe {
-            object: unit.object_name.clone(),
-            sources: unit.records.clone(),
-            target: unit.compiler.outline.triple.clone(),
-            structure: structure_text(identity.structure),
-            code: Some(identity.code),
-            strings: choices.has_tried_passes().then_some(identity.strings),
-            baseline: number(file.baseline),
-            best: number(file.best),
-            evaluations: file.evaluations.saturating_add(earlier[index].map_or(0, |file| file.evaluations)),
-            choices,
-        });
+/// The best of many noisy values is partly luck. So the last test gives the gain, and the search only its shares.
+fn claim_only_what_is_proved(outcome: &mut Outcome) {
+    let (estimate, searched) = (outcome.baseline, outcome.baseline - outcome.best);
+    outcome.baseline = outcome.noise.map_or(estimate, |ratio| ratio.old);
+    outcome.best = outcome.baseline * outcome.noise.filter(|it| it.high < 1.0).map_or(1.0, |ratio| ratio.median);
+    let (baseline, gain) = (outcome.baseline, outcome.baseline - outcome.best);
+    let share = |part: f64| if searched > 0.0 { gain * part / searched } else { 0.0 };
+    for file in &mut outcome.files {
+        let start = if outcome.adds_up && estimate != 0.0 { baseline * (file.baseline / estimate) } else { baseline };
+        (file.baseline, file.best) = (start, start - share(file.baseline - file.best));
     }
-    let Cost { llvm_version, name, level, .. } = &project.cost;
-    let whole = project.units[0].compiler.setup.whole.as_ref();
-    let recipe = Recipe {
-        version: Recipe::VERSION,
-        llvm: llvm_version.clone(),
-        cost: name.clone(),
-        plugin: Some(project.cost.plugin.clone()),
-        level: *level,
-        whole_program_exports: whole.map(|whole| whole.exports.clone()),
-        wrapped: whole.map(|whole| whole.wrapped.clone()).unwrap_or_default(),
-        files,
-    };
-    recipe.write(&folder.join("recipe.json"))?;
-    files::write(&folder.join("report.html"), page::page(outcome).as_bytes())
+    if let [only] = &mut outcome.files[..] {
+        (only.baseline, only.best) = (outcome.baseline, outcome.best);
+    }
+    outcome.won_by.values_mut().for_each(|won| *won = share(*won));
+    outcome.won_by.retain(|_, won| *won != 0.0);
 }

@@ -1,5 +1,7 @@
 //! `report.html`: one page with no script and nothing to fetch.
 //!
+//! People share it, so it holds none of their flags, commands or folders.
+//!
 //! maud escapes the markup. `escape_line` makes control characters visible, as it does in a terminal.
 
 use irgym_process::text::escape_line;
@@ -10,17 +12,20 @@ use super::outcome::Outcome;
 use super::rows;
 use super::table::table;
 
+/// How the title starts, by which a later run knows the page for one that it may replace.
+pub const TITLE: &str = "irgym tune: ";
+
 pub fn page(outcome: &Outcome) -> String {
     let Outcome { baseline, best, .. } = *outcome;
     let (cost, change) = (escape_line(&outcome.cost), Outcome::change(baseline, best));
-    let commands: Vec<_> = outcome.files.iter().filter_map(|file| file.stock_commands.as_ref()).flatten().collect();
+    let commands: Vec<_> = outcome.files.iter().filter_map(|file| file.shareable_commands.as_ref()).flatten().collect();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             meta charset="utf-8";
             meta name="viewport" content="width=device-width, initial-scale=1";
             meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-            title { "irgym tune: " (cost) " " (change) }
+            title { (TITLE) (cost) " " (change) }
             style { (PreEscaped(include_str!("page.css"))) }
             main {
                 h1 { "irgym tune" }
@@ -39,6 +44,7 @@ pub fn page(outcome: &Outcome) -> String {
                 (tables(outcome))
                 @if !commands.is_empty() {
                     h2 { "With stock tools" }
+                    p { "$FLAGS stands for the file's flags. The summary of the search has them in full." }
                     pre { @for command in commands { (escape_line(command)) "\n" } }
                 }
             }
@@ -49,11 +55,13 @@ pub fn page(outcome: &Outcome) -> String {
 
 fn tables(outcome: &Outcome) -> Markup {
     let files = &outcome.files;
+    let kept = "As those runs measured them. No other figure on this page counts them.";
     let sections = "Sections that kept their size are left out.";
     let functions = "Code alone. A function that grew may have taken in one that is gone.";
     let earnings = "What is lost without that choice and with all the others, so these do not add up to the total.";
     html! {
         (table("By file", None, &["File"], rows::files(files)))
+        (table("Kept from earlier runs", Some(kept), &["File"], rows::kept(&outcome.kept)))
         (table("By section", Some(sections), &["Section"], rows::sections(files)))
         (table("By function", Some(functions), &["Function", "File"], rows::functions(files)))
         (table("What each part of the recipe earns", Some(earnings), &["Choice", "For"], rows::earnings(files)))

@@ -35,6 +35,19 @@ impl Outcome {
                 spread(&ratio)
             ),
         }));
+        if self.is_noisy && !self.is_final {
+            remarks.push("The choices so far have not had the last test against noise, so no gain is claimed.".into());
+        } else if !self.is_noisy && !self.adds_up && self.files.len() > 1 {
+            remarks.push("Each file's figures are of the whole program, with that file alone tuned.".into());
+        }
+        if let [first, others @ ..] = &self.kept[..] {
+            let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+            remarks.push(format!(
+                "The recipe keeps {}{more} from earlier runs, which this run has neither counted nor checked.",
+                first.source
+            ));
+        }
+        remarks.extend(self.set_aside.iter().map(|path| format!("The folder's last recipe is kept there as {path}.")));
         let mut restrained = self.files.iter().filter_map(|file| Some((&file.source, file.restraint.as_ref()?)));
         if let Some((source, restraint)) = restrained.next() {
             remarks.push(match restrained.count() {
@@ -55,6 +68,10 @@ impl Outcome {
         remarks.extend((!dropped.is_empty()).then(|| format!("Candidates dropped: {}.", dropped.join(", "))));
         if self.interrupted {
             remarks.push("Interrupted. The best result so far is kept, and the same command goes on from it.".into());
+        } else if !self.is_final {
+            remarks.push(
+                "The search had not ended. This is its best so far, and the same command goes on from it.".into(),
+            );
         } else if self.counts.evaluations == 0 && self.files.iter().any(|file| file.restraint.is_none()) {
             remarks.push("No candidate was tried. A large file needs a larger --budget.".into());
         } else if !self.pruned {

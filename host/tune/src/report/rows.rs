@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::outcome::{FileOutcome, Outcome};
+use super::outcome::{FileOutcome, KeptFile, Outcome};
 use super::table::Row;
 
 /// With `-ffunction-sections`, each function has sections of its own, whose names start with these.
 const SECTION_GROUPS: [&str; 6] = [".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".ARM.exidx"];
 
 pub fn files(files: &[FileOutcome]) -> Vec<Row> {
+    files.iter().map(|file| Row::compared(vec![file.source.clone()], file.baseline, file.best)).collect()
+}
+
+pub fn kept(files: &[KeptFile]) -> Vec<Row> {
     files.iter().map(|file| Row::compared(vec![file.source.clone()], file.baseline, file.best)).collect()
 }
 

@@ -10,21 +10,36 @@ use irgym_toolchain::words::shell_line;
 
 use crate::evaluate::unit::Unit;
 
+/// They start where `tune` did, and clang runs where the build has it run.
 pub(crate) fn commands(unit: &Unit, choices: &Choices) -> Option<Vec<String>> {
-    let ([source], None) = (&unit.sources[..], &unit.compiler.setup.whole) else { return None };
-    let can_say = |choice: &Choice| unit.compiler.applies_everywhere(choice) && choice.is_stock();
-    if !choices.functions.is_empty() || !choices.module.iter().all(can_say) {
-        return None;
-    }
-    // The commands start where `tune` did, and clang runs where the build has it run.
-    let here = files::current_directory().ok()?;
+    let (source, here) = (&unit.sources[0], files::current_directory().ok()?);
     let folder = if source.directory == here { Path::new("") } else { &here };
-    let word = |name: &OsStr| Argument::file(name).words()[0].to_string_lossy().into_owned();
-    let (input, object) = (word(&source.clang_input()?), &*word(folder.join(&unit.object_name).as_ref()));
     let clang = |arguments: &[&str]| {
         let line = format!("clang-22 {}", shell_line(source.flags.and(arguments).words()));
         if source.directory == here { line } else { format!("(cd {} && {line})", shell_line([&source.directory])) }
     };
+    spelled(unit, choices, (&source.clang_input()?, folder.join(&unit.object_name).as_ref()), clang)
+}
+
+/// With `$FLAGS` for the user's flags, and the source named as the recipe names it.
+pub(crate) fn shareable(unit: &Unit, choices: &Choices) -> Option<Vec<String>> {
+    let clang = |words: &[&str]| format!("clang-22 $FLAGS -{} {}", unit.compiler.setup.level, shell_line(words));
+    unit.sources[0].clang_input()?;
+    spelled(unit, choices, (unit.records[0].file().as_ref(), unit.object_name.as_ref()), clang)
+}
+
+fn spelled(
+    unit: &Unit,
+    choices: &Choices,
+    (input, object): (&OsStr, &OsStr),
+    clang: impl Fn(&[&str]) -> String,
+) -> Option<Vec<String>> {
+    let can_say = |choice: &Choice| unit.compiler.applies_everywhere(choice) && choice.is_stock();
+    if unit.compiler.setup.whole.is_some() || !choices.functions.is_empty() || !choices.module.iter().all(can_say) {
+        return None;
+    }
+    let word = |name: &OsStr| Argument::file(name).words()[0].to_string_lossy().into_owned();
+    let (input, object) = (word(input), &*word(object));
     let back_end: Vec<_> = choices.texts("llc").flat_map(|option| ["-mllvm", option]).collect();
     if choices.is_empty() {
         return Some(vec![clang(&["-c", &input, "-o", object])]);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use irgym_protocol::choices::{Choice, Choices, Stage};
-use irgym_protocol::{Error, Result};
+use irgym_protocol::{Error, ErrorKind, Result};
 use irgym_toolchain::check::Verdict;
 
 use super::credit::{Earning, Part};
@@ -19,6 +19,7 @@ use crate::evaluate::compiler::safe_passes;
 use crate::evaluate::cost::Measured;
 use crate::evaluate::evaluator::{Evaluator, Trial};
 use crate::options::{Options, Strategy};
+use crate::recipe::text_bytes;
 
 /// The share of the cost for which winners are tried again one by one.
 const WORTH_A_SECOND_LOOK: f64 = 0.002;
@@ -37,6 +38,9 @@ pub(crate) struct Search<'a> {
     /// Set when there is nothing left to try.
     pub is_exhausted: bool,
     pub is_pruned: bool,
+    /// How much of the recipe the choices may take up, and how much the current ones do.
+    pub(super) room: usize,
+    pub(super) bytes: usize,
     pub(super) proposer: Proposer<'a>,
     strategy: Strategy,
     /// Whole sets of choices to try before anything else.
@@ -50,7 +54,7 @@ pub(crate) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(evaluator: Evaluator<'a>, options: &Options, resumed: Option<Choices>, seed: u64) -> Self {
+    pub fn new(evaluator: Evaluator<'a>, options: &Options, resumed: Vec<Choices>, seed: u64) -> Self {
         let (unit, cost) = (evaluator.unit, evaluator.cost);
         let (compiler, mut parts) = (&unit.compiler, vec![Part::Module]);
         let (outline, level) = (&compiler.outline, compiler.setup.level);
@@ -87,7 +91,9 @@ impl<'a> Search<'a> {
             strategy: options.strategy,
             rates: parts.into_iter().map(|part| (part, f64::INFINITY)).collect(),
             spent: BTreeMap::new(),
-            is_resumed: resumed.is_some(),
+            is_resumed: !resumed.is_empty(),
+            room: usize::MAX,
+            bytes: 0,
             empty_rounds: 0,
             starts,
             evaluator,
@@ -117,12 +123,14 @@ impl<'a> Search<'a> {
             return Err(Error::input("it does not behave as the baseline does, even with no choice made"));
         }
         self.replace(Part::Portfolio, plain.into());
-        if self.is_resumed {
-            let (part, choices) = self.starts.remove(0);
-            let resumed = self.evaluator.trial(&choices).ok().map(Arc::new);
-            unit.compiler.pool.check_interrupt()?;
-            self.is_resumed = self.adopt(part, resumed, judge)?;
+        let mut resumed = Vec::new();
+        for (_, choices) in self.starts.extract_if(.., |(part, _)| *part == Part::Resumed) {
+            match self.evaluator.trial(&choices) {
+                Err(error) if matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) => return Err(error),
+                trial => resumed.extend(trial.map(Arc::new)),
+            }
         }
+        self.is_resumed = self.adopt(Part::Resumed, resumed, judge)?;
         Ok(())
     }
 
@@ -289,6 +297,10 @@ impl<'a> Search<'a> {
 
     /// Whether a candidate may be kept.
     pub(super) fn passes(&mut self, trial: &Trial, judge: Judge) -> Result<bool> {
+        if text_bytes(&trial.choices) > self.room {
+            self.evaluator.counts.refused += 1;
+            return Ok(false);
+        }
         if !self.evaluator.audit(trial)? {
             return Ok(false);
         }
@@ -300,8 +312,17 @@ impl<'a> Search<'a> {
 
     pub(super) fn replace(&mut self, part: Part, trial: Arc<Trial>) {
         let before = self.best_cost();
-        self.current = Some(trial);
+        (self.bytes, self.current) = (text_bytes(&trial.choices), Some(trial));
         *self.credit.entry(part).or_default() += before - self.best_cost();
+    }
+
+    /// Takes back the gains since an earlier trial, or with none, all of them.
+    pub(super) fn return_to(&mut self, trial: Option<Arc<Trial>>) {
+        (self.is_pruned, self.earnings) = (false, Vec::new());
+        match trial {
+            Some(trial) => self.replace(Part::Pruning, trial),
+            None => (self.current, self.is_exhausted, self.credit) = (None, true, BTreeMap::new()),
+        }
     }
 
     /// The yardstick: from one to sixteen choices of the same offer, all equally likely.

@@ -1,5 +1,6 @@
 //! Shares the budget among the files, by what each stands to gain for the work.
 
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use irgym::Pool;
@@ -11,6 +12,7 @@ use super::credit::Progress;
 use super::file::{Judge, Search};
 use crate::evaluate::evaluator::Trial;
 use crate::evaluate::noise::FEWEST_PAIRS;
+use crate::evaluate::project::{Bests, Project};
 use crate::options::{Budget, Options};
 
 /// Probes in a round. It cannot depend on the jobs where the result must not.
@@ -22,20 +24,32 @@ const PRUNING_SHARE: f64 = 0.2;
 
 struct File<'a> {
     search: Search<'a>,
+    /// The search's trial when the total was last taken, and when it was last at its lowest.
+    seen: Option<Arc<Trial>>,
+    chosen: Option<Arc<Trial>>,
     /// What an evaluation has lately gained.
     rate: f64,
     /// The time spent in its rounds.
     elapsed: Duration,
 }
 
+/// Called between rounds, when [`Schedule::bests`] have passed every check that a result must.
+pub(crate) type Checkpoint<'a> = &'a mut dyn FnMut(&Schedule);
+
 pub(crate) struct Schedule<'a> {
     files: Vec<File<'a>>,
+    project: &'a Project<'a>,
     options: &'a Options,
     pool: &'a Pool,
     checker: Option<&'a Checker>,
     started: Instant,
-    baseline: f64,
+    /// How much of the recipe all the choices may take up.
+    room: usize,
     report: &'a dyn Fn(&Progress),
+    /// The cost of [`Schedule::bests`] together.
+    pub total: f64,
+    /// How often those have changed.
+    pub changes: u64,
     pub history: Vec<Progress>,
 }
 
@@ -62,14 +76,35 @@ impl File<'_> {
 impl<'a> Schedule<'a> {
     pub fn new(
         searches: Vec<Search<'a>>,
-        options: &'a Options,
-        checker: Option<&'a Checker>,
-        (started, baseline): (Instant, f64),
+        project: &'a Project<'a>,
+        started: Instant,
+        room: usize,
         report: &'a dyn Fn(&Progress),
     ) -> Self {
-        let pool = &*searches[0].evaluator.unit.compiler.pool;
-        let files = searches.into_iter().map(|search| File { search, rate: 0.0, elapsed: Duration::ZERO }).collect();
-        Self { files, options, pool, checker, started, baseline, report, history: Vec::new() }
+        let file = |search| File { search, seen: None, chosen: None, rate: 0.0, elapsed: Duration::ZERO };
+        Self {
+            files: searches.into_iter().map(file).collect(),
+            options: project.options,
+            pool: &project.units[0].compiler.pool,
+            checker: project.checker.as_ref(),
+            total: project.baseline(),
+            changes: 0,
+            history: Vec::new(),
+            project,
+            started,
+            room,
+            report,
+        }
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    /// The best result so far.
+    pub fn bests(&self) -> Bests {
+        let best = |file: &File| file.chosen.clone().filter(|it| it.cost() < file.search.evaluator.unit.baseline.cost);
+        self.files.iter().map(best).collect()
     }
 
     pub fn searches(&self) -> impl Iterator<Item = &Search<'a>> {
@@ -77,7 +112,7 @@ impl<'a> Schedule<'a> {
     }
 
     /// Each file's best object, which may be the baseline's.
-    pub fn objects(&self) -> Vec<Bytes> {
+    fn objects(&self) -> Vec<Bytes> {
         let object =
             |search: &Search| search.best().map_or(&search.evaluator.unit.baseline_object, |best| &best.object).clone();
         self.searches().map(object).collect()
@@ -85,7 +120,7 @@ impl<'a> Schedule<'a> {
 
     /// Compiles each file plainly, and as an earlier run left it. A file that cannot be tuned keeps its baseline.
     pub fn start(&mut self) -> Result<()> {
-        self.note(false);
+        self.note(false, &mut |_| {});
         let warn = &self.options.notify;
         self.for_each(&(0..self.files.len()).collect::<Vec<_>>(), |File { search, .. }, judge| {
             let unit = search.evaluator.unit;
@@ -100,11 +135,12 @@ impl<'a> Schedule<'a> {
                 result => result,
             }
         })?;
-        self.note(false);
+        self.take_total(self.total)?;
+        self.note(false, &mut |_| {});
         Ok(())
     }
 
-    pub fn search(&mut self) -> Result<()> {
+    pub fn search(&mut self, checkpoint: Checkpoint) -> Result<()> {
         let is_timed = matches!(self.options.budget(), Budget::Time(_));
         let all_instructions = self.files.iter().map(File::instructions).sum();
         loop {
@@ -153,28 +189,70 @@ impl<'a> Schedule<'a> {
                 file.elapsed += started.elapsed();
                 Ok(())
             });
-            self.note(false);
-            result?;
+            let taken = self.take_total(self.total);
+            self.note(false, checkpoint);
+            result.and(taken)?;
         }
     }
 
     /// Checks that each file's best can be repeated, and prunes it.
-    pub fn finish(&mut self) -> Result<()> {
+    pub fn finish(&mut self, checkpoint: Checkpoint) -> Result<()> {
         let deadline = match self.options.budget() {
             Budget::Time(budget) => Some(self.started + budget - self.last_timing(budget)),
             Budget::Evaluations(_) => None,
         };
-        self.note(true);
+        self.note(true, checkpoint);
+        self.return_to_chosen();
         let all: Vec<_> = (0..self.files.len()).collect();
         let mut result = self.for_each(&all, |file, judge| file.search.make_repeatable(judge));
+        // A result that no build can repeat is none, whatever it costs.
+        result = result.and(self.take_total(f64::INFINITY));
         if result.is_ok() && self.options.prune {
+            self.note(true, checkpoint);
             result = self.for_each(&all, |file, judge| {
                 file.search.evaluator.deadline = deadline;
                 file.search.prune(judge)
             });
+            result = result.and(self.take_total(self.total));
+            self.return_to_chosen();
         }
-        self.note(true);
+        self.note(true, checkpoint);
         result
+    }
+
+    /// Makes the searches' trials the result. Where gains do not add up, their total is measured, and must be `limit`
+    /// at most: padding and merged constants make two files' gains less or more than their sum.
+    fn take_total(&mut self, limit: f64) -> Result<()> {
+        if self.files.iter().all(|file| is_same(&file.seen, &file.search.current)) {
+            return Ok(());
+        }
+        let cost = &self.project.cost;
+        let total = if cost.adds_up || (self.files.len() == 1 && !cost.is_noisy) {
+            self.searches().map(Search::best_cost).sum()
+        } else if cost.is_noisy {
+            let gains = self.searches().map(|search| search.evaluator.unit.baseline.cost - search.best_cost());
+            self.project.baseline() - gains.sum::<f64>()
+        } else {
+            self.files.iter_mut().for_each(|file| file.seen = file.search.current.clone());
+            match self.project.measure(&self.searches().map(|search| search.best().cloned()).collect::<Vec<_>>()) {
+                Ok(total) if total <= limit => total,
+                Err(error) if matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) => return Err(error),
+                _ => return Ok(()),
+            }
+        };
+        for file in &mut self.files {
+            (file.seen, file.chosen) = (file.search.current.clone(), file.search.current.clone());
+        }
+        (self.total, self.changes) = (total, self.changes + 1);
+        Ok(())
+    }
+
+    /// Undoes what has helped a file and not the total.
+    fn return_to_chosen(&mut self) {
+        for file in self.files.iter_mut().filter(|file| !is_same(&file.chosen, &file.search.current)) {
+            file.search.return_to(file.chosen.clone());
+            file.seen = file.chosen.clone();
+        }
     }
 
     /// The time for what follows the search.
@@ -193,18 +271,36 @@ impl<'a> Schedule<'a> {
 
     /// Works on some files. If anything is built they take turns, so that what was judged is what is kept.
     fn for_each(&mut self, indices: &[usize], work: impl Fn(&mut File<'a>, Judge) -> Result<()> + Sync) -> Result<()> {
+        let spare = self.room.saturating_sub(self.searches().map(|search| search.bytes).sum());
+        for &index in indices {
+            let search = &mut self.files[index].search;
+            search.room = search.bytes + spare / indices.len();
+        }
         let Some(checker) = self.checker else {
             let chosen = self.files.iter_mut().enumerate().filter(|(index, _)| indices.contains(index));
             return self.pool.each(chosen, |(_, file)| work(file, &|_| Ok(Verdict::Same))).into_iter().collect();
         };
         for &index in indices {
-            let objects = self.objects();
-            let judge = |trial: &Trial| {
+            let (objects, before) = (self.objects(), self.files[index].search.current.clone());
+            let passed = Mutex::new(vec![objects[index].clone()]);
+            let judge = |object: &Bytes| {
+                let mut passed = passed.lock().expect("no holder panics");
+                if passed.contains(object) {
+                    return Ok(Verdict::Same);
+                }
                 let mut candidate = objects.clone();
-                candidate[index] = trial.object.clone();
-                if candidate == objects { Ok(Verdict::Same) } else { checker.judge(&candidate) }
+                candidate[index] = object.clone();
+                let verdict = checker.judge(&candidate)?;
+                passed.extend((verdict == Verdict::Same).then(|| object.clone()));
+                Ok(verdict)
             };
-            work(&mut self.files[index], &judge)?;
+            let result = work(&mut self.files[index], &|trial| judge(&trial.object));
+            // A file may have gone back to an object that was never run beside the others' best.
+            let verdict = judge(&self.objects()[index]);
+            if verdict != Ok(Verdict::Same) {
+                self.files[index].search.return_to(before);
+            }
+            result.and(verdict)?;
         }
         Ok(())
     }
@@ -213,16 +309,14 @@ impl<'a> Schedule<'a> {
         self.searches().map(|search| search.evaluator.counts.evaluations).sum()
     }
 
-    fn note(&mut self, is_pruning: bool) {
-        let (seconds, evaluations) = (self.started.elapsed().as_secs_f64(), self.evaluations());
+    fn note(&mut self, is_pruning: bool, checkpoint: Checkpoint) {
+        let (seconds, evaluations) = (self.seconds(), self.evaluations());
         let fraction = match self.options.budget() {
             Budget::Time(budget) => seconds / budget.as_secs_f64(),
             Budget::Evaluations(most) => evaluations as f64 / most as f64,
         };
-        let gain: f64 = self.searches().map(|search| search.evaluator.unit.baseline.cost - search.best_cost()).sum();
-        let (baseline, best) = (self.baseline, self.baseline - gain);
+        let (baseline, best) = (self.project.baseline(), self.total);
         let progress = Progress { seconds, evaluations, fraction: fraction.min(1.0), baseline, best, is_pruning };
-        (self.report)(&progress);
         // Only the ends of a level stretch are kept.
         if let [.., before, last] = &self.history[..]
             && before.best == best
@@ -231,5 +325,12 @@ impl<'a> Schedule<'a> {
             self.history.pop();
         }
         self.history.push(progress);
+        // Whoever hears of a gain can count on its having been saved.
+        checkpoint(self);
+        (self.report)(&progress);
     }
+}
+
+fn is_same(a: &Option<Arc<Trial>>, b: &Option<Arc<Trial>>) -> bool {
+    a.as_ref().map(Arc::as_ptr) == b.as_ref().map(Arc::as_ptr)
 }
