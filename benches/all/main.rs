@@ -10,6 +10,8 @@ mod firmware;
 #[path = "../../tests/all/harness.rs"]
 mod harness;
 mod measuring;
+#[path = "../../tests/all/random_episodes.rs"]
+mod random_episodes;
 mod ratio;
 mod scripts;
 mod soak;

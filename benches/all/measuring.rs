@@ -37,7 +37,7 @@ fn sandboxed_count() {
         time(|| {
             let queries = vec![query.clone()];
             let reply = call(ask::Step { state: 1, branch: None, actions: Vec::new(), queries, known: 0 }.into());
-            assert!(matches!(reply, ask::Reply::Step((_, values)) if values[0].is_ok()));
+            assert!(matches!(reply, ask::Reply::Step((_, _, values)) if values[0].is_ok()));
         })
     };
     let native = || {

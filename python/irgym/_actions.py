@@ -17,13 +17,17 @@ Action: TypeAlias = SupportsIndex | str
 class ActionSpace(gymnasium.spaces.Discrete):
     """Numbered actions: `"default"` for CompilerGym's 124, `"size"`, or a list of flags and pipeline texts.
 
-    An integer in that list is the action at that index of the default space.
+    An integer in that list is the action at that index of the default space. `"compilergym"` has the 124 with no
+    guards, so that some can break a program.
     """
 
     _definition: str | tuple[str, ...]
+    _flags_from = "default"
+    """The named space that says what the flags of a list mean."""
 
     def __init__(self, actions: "str | Iterable[Action] | ActionSpace" = "default", name: str | None = None) -> None:
         if isinstance(actions, ActionSpace):
+            self._flags_from = actions._flags_from
             name, actions = name or actions.name, actions._definition
         self._definition = actions if isinstance(actions, str) else tuple(map(_text_of, actions))
         self.name: str = name or (actions if isinstance(actions, str) else "custom")
@@ -36,6 +40,8 @@ class ActionSpace(gymnasium.spaces.Discrete):
         self.descriptions = [row[2] or row[1] for row in rows]
         self.unsafe = {row[0]: row[3] for row in rows if row[3]}
         """The flags that can break a program or crash LLVM, each with the reason."""
+        self.guarded = {row[0]: row[5] for row in rows if row[5]}
+        """The flags that do nothing where they could break the program, each with when it runs."""
         self.nondeterministic = {row[0]: row[4] for row in rows if row[4]}
         """The flags that LLVM runs differently each time, each with the reason."""
 
@@ -63,7 +69,7 @@ class ActionSpace(gymnasium.spaces.Discrete):
         # Not kept, because Gymnasium copies and pickles spaces.
         if isinstance(self._definition, str):
             return _native.ActionSpace.named(self._definition)
-        return _native.ActionSpace.custom(self._definition)
+        return _native.ActionSpace.named(self._flags_from).custom(self._definition)
 
 
 def _text_of(action: Action) -> str:

@@ -37,6 +37,7 @@ class BaseEnv:
     action_space: ActionSpace
     _np_random: np.random.Generator | None = None
     _session_class = Session
+    _default_actions = "default"
     _baselines = "clang"
 
     def __init__(
@@ -68,7 +69,7 @@ class BaseEnv:
         self._step_limit = min(limits, default=None)
         if self._step_limit is not None and self._step_limit < 1:
             raise UsageError(f"a step limit must be 1 or more, not {self._step_limit}")
-        self.action_space = self._action_space_of("default" if action_space is None else action_space)
+        self.action_space = self._action_space_of(self._default_actions if action_space is None else action_space)
         if baselines not in (None, "clang", "pipeline"):
             raise UsageError(f"baselines must be 'clang' or 'pipeline', not {baselines!r:.100}")
         self._baselines = baselines or self._baselines

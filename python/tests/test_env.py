@@ -105,7 +105,9 @@ def test_numpy_integers_and_lone_flags_are_taken_everywhere(make):
 def test_doubtful_actions_are_marked():
     default, size = irgym.ActionSpace(), irgym.ActionSpace("size")
     assert (default.n, default["-mem2reg"]) == (124, 103)
-    assert "-attributor" in default.unsafe and "-attributor" in default.nondeterministic
+    plain = irgym.ActionSpace("compilergym")
+    assert "-attributor" in plain.unsafe and "-attributor" in plain.nondeterministic
+    assert not default.unsafe and default.guarded.keys() == plain.unsafe.keys()
     assert not size.unsafe and not size.nondeterministic
 
 
@@ -174,7 +176,7 @@ def test_a_crash_truncates_the_episode_and_spares_a_fork(make):
     env = make(benchmark=CASES / "crash" / "scalarizer_segv.ll")
     start, _ = env.reset()
     fork, ir = env.fork(), env.ir
-    observation, reward, terminated, truncated, info = env.step("-scalarizer")
+    observation, reward, terminated, truncated, info = env.step("scalarizer")
     assert (observation.tolist(), reward, terminated, truncated) == (start.tolist(), 0.0, False, True)
     assert info["error_type"] == "CrashError" and "scalarizer" in info["error_details"].lower()
     again = subprocess.run([llvm_tool("opt"), "-disable-output", "-passes=scalarizer", info["reproducer"]], stderr=-3)
@@ -185,7 +187,7 @@ def test_a_crash_truncates_the_episode_and_spares_a_fork(make):
 def test_a_hang_truncates_the_episode(make):
     env = make(benchmark=CASES / "crash" / "attributor_blowup_hang.ll", reward_space=None, timeout=0.5)
     env.reset()
-    *_, truncated, info = env.multistep(["-attributor", "-instcombine"])
+    *_, truncated, info = env.multistep(["attributor", "-instcombine"])
     assert truncated and info["error_type"] == "HangError"
 
 

@@ -59,7 +59,7 @@ def test_validation_finds_a_miscompile(make):
     env = make(benchmark=CASES / "crash" / "attributor_miscompile.ll", build="$CC $OBJ -o $OUT", run="$BIN")
     env.reset()
     assert env.validate()
-    env.multistep(["-attributor", "-early-cse"])
+    env.multistep(["attributor", "-early-cse"])
     assert not env.validate()
 
 

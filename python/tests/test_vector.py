@@ -58,7 +58,7 @@ def test_workers_run_at_the_same_time(tmp_path):
 def test_a_crash_truncates_one_env_only():
     envs = irgym.LlvmVectorEnv(2, benchmark=CASES / "crash" / "scalarizer_segv.ll")
     envs.reset()
-    *_, truncated, info = envs.step(["-dce", "-scalarizer"])
+    *_, truncated, info = envs.step(["-dce", "scalarizer"])
     assert truncated.tolist() == info["_error_type"].tolist() == [False, True]
     assert not envs.step([0, 0])[3].any()
     assert [len(actions) for actions in envs.get_attr("actions")] == [2, 0]

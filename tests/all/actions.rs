@@ -79,8 +79,11 @@ fn the_command_lists_actions_with_their_marks() {
     let folder = Folder::new();
     let listed = folder.irgym(&["actions", "--json"]).json();
     assert_eq!((listed.as_array().unwrap().len(), &listed[45]["pipeline"]), (124, &"ipsccp".into()));
+    assert_eq!([&listed[6]["safe"], &listed[6]["guarded"], &listed[103]["guarded"]], [true, true, false]);
+    assert_says(&folder.irgym(&["actions"]).ok(), &["-lowerinvoke", "guarded: runs only if no `invoke` can unwind"]);
+    let listed = folder.irgym(&["actions", "compilergym", "--json"]).json();
     assert_eq!([&listed[6]["safe"], &listed[6]["deterministic"], &listed[103]["safe"]], [false, false, true]);
-    assert_says(&folder.irgym(&["actions"]).ok(), &["-lowerinvoke", "unsafe: removes exception handling"]);
+    assert_says(&folder.irgym(&["actions", "compilergym"]).ok(), &["unsafe: removes exception handling"]);
     let size = folder.irgym(&["actions", "size"]).ok();
     assert!(size.contains("constraint-elimination") && !size.contains("unsafe") && !size.contains("not deterministic"));
     folder.irgym(&["actions", "speed"]).fails(2, &["speed", "size"]);

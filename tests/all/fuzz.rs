@@ -189,7 +189,7 @@ fn worker_messages() {
     }
     let counts = Value::clone(&env("builtin/crc32").observe("InstCount").unwrap());
     let values = vec![Ok(counts), Ok(Value::Text("é".into())), Err(Error::plugin("it trapped"))];
-    check(2000, damaged_bytes(framed(&Event::Reply(Ok(Reply::Step((Effect::Changed, values)))))), |bytes| {
+    check(2000, damaged_bytes(framed(&Event::Reply(Ok(Reply::Step((Effect::Changed, vec![1], values)))))), |bytes| {
         if let Ok(event) = frame::read::<Event>(&bytes[..]) {
             assert!(framed(&event).len() <= bytes.len());
         }

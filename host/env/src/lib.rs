@@ -34,6 +34,7 @@ pub mod split;
 mod split_files;
 mod state;
 mod validation;
+mod withheld;
 
 pub use actions::{ActionSpace, NamedAction, allowed_action};
 pub use baseline::{Baselines, Observation, Reward};

@@ -12,7 +12,7 @@ impl State {
 
     /// Text with which stock `opt -passes` takes the start module to this state.
     pub fn pipeline(&mut self) -> Result<String> {
-        let actions = self.actions().to_vec();
+        let actions = self.actions_that_ran();
         self.pipeline_of(&actions)
     }
 
@@ -25,7 +25,7 @@ impl Env {
     /// Fails if LLVM cannot parse one of the actions. None is run.
     pub fn check_actions(&mut self, space: &ActionSpace) -> Result<()> {
         let actions = space.entries().iter().map(|entry| entry.action.clone());
-        let texts: Vec<_> = actions.filter(|action| matches!(action, Action::Passes(_))).collect();
+        let texts: Vec<_> = actions.filter(|action| action.passes().is_some()).collect();
         self.state()?.pipeline_of(&texts).map(drop)
     }
 }

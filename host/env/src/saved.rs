@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use irgym_process::{files, text};
 use irgym_protocol::{Action, Commands, Digest, Error, ErrorKind, Notice, Result};
+use irgym_toolchain::llvm_options;
 use serde::{Deserialize, Serialize};
 
 use crate::actions::starts_a_program;
@@ -232,7 +233,14 @@ impl SavedState {
     }
 
     fn apply(&self, env: &mut Env) -> Result<()> {
-        let actions: Vec<_> = self.actions.iter().map(|text| Action::from(&**text)).collect();
+        // In version 1, `-mllvm` did not reach pipeline text.
+        let program = env.program().data();
+        let ignores_options = self.version == 1 && !llvm_options(&program.flags, &program.directory)?.is_empty();
+        let action = |text: &String| match Action::from(&**text) {
+            Action::Passes(passes) if ignores_options => Action::WithoutOptions(passes),
+            action => action,
+        };
+        let actions: Vec<_> = self.actions.iter().map(action).collect();
         if let Some(action) = actions.iter().find(|action| starts_a_program(action)) {
             return Err(Error::denied(format_args!(
                 "the saved action {action} would start a viewer, and is not replayed"

@@ -4,10 +4,12 @@ use irgym_process::cache::BoundedFolder;
 use irgym_process::text;
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::{Action, Digest, Effect, Error, ErrorKind, Format, Query, Result, StateId, Value};
+use irgym_toolchain::llvm_options;
 
-use crate::actions::is_deterministic;
+use crate::actions::{has_pass, is_deterministic};
 use crate::engine::Turn;
 use crate::knowledge::Knowledge;
+use crate::withheld::Withheld;
 use crate::{Engine, Program};
 
 const REPRODUCER_BYTES: u64 = 256 << 20;
@@ -17,6 +19,7 @@ pub struct State {
     engine: Engine,
     program: Program,
     actions: Vec<Action>,
+    withheld: Withheld,
     /// Forks share one until an action tells them apart.
     handle: Option<Arc<Handle>>,
     knowledge: Knowledge,
@@ -46,7 +49,14 @@ impl State {
     /// The start of a program. Nothing is loaded until it is needed.
     pub fn new(engine: &Engine, program: &Program) -> Self {
         let (engine, program) = (engine.clone(), program.clone());
-        Self { engine, program, actions: Vec::new(), handle: None, knowledge: Knowledge::default() }
+        Self {
+            engine,
+            program,
+            actions: Vec::new(),
+            withheld: Withheld::default(),
+            handle: None,
+            knowledge: Knowledge::default(),
+        }
     }
 
     pub fn engine(&self) -> &Engine {
@@ -61,6 +71,11 @@ impl State {
         &self.actions
     }
 
+    /// The actions, but for those that a guard withheld.
+    pub(crate) fn actions_that_ran(&self) -> Vec<Action> {
+        self.withheld.leave_out(0, &self.actions)
+    }
+
     /// Has the worker load the module now, so that a bad program is an error here.
     pub fn load(&mut self) -> Result<()> {
         self.engine.clone().attempt(|turn| self.materialise(turn).map(drop))
@@ -70,7 +85,13 @@ impl State {
     pub fn fork(&mut self) -> Result<Self> {
         self.load()?;
         let (actions, handle, knowledge) = (self.actions.clone(), self.handle.clone(), self.knowledge.clone());
-        Ok(Self { actions, handle, knowledge, ..Self::new(&self.engine, &self.program) })
+        Ok(Self {
+            actions,
+            withheld: self.withheld.clone(),
+            handle,
+            knowledge,
+            ..Self::new(&self.engine, &self.program)
+        })
     }
 
     /// Applies all the actions or none, and says whether the module may have changed.
@@ -114,7 +135,7 @@ impl State {
         if self.needed(actions).is_empty()
             && let Some(values) = questions.iter().map(|it| self.knowledge.value(it.query).cloned().map(Ok)).collect()
         {
-            self.actions.extend_from_slice(actions);
+            self.record(actions, &[], Vec::new());
             return Ok(Advance { changed: false, values });
         }
         let mut is_loaded = false;
@@ -122,11 +143,12 @@ impl State {
             is_loaded = false;
             let state = self.materialise(turn)?;
             is_loaded = true;
-            self.step(turn, state, self.needed(actions), questions)
+            let needed = self.needed(actions);
+            Ok((needed, self.step(turn, state, needed, questions)?))
         });
         let error = match advanced {
-            Ok(advance) => {
-                self.actions.extend_from_slice(actions);
+            Ok((needed, (advance, withheld))) => {
+                self.record(&actions[..actions.len() - needed.len()], needed, withheld);
                 return Ok(advance);
             }
             Err(error) => error,
@@ -148,11 +170,26 @@ impl State {
         }
     }
 
-    fn step(&mut self, turn: &mut Turn, state: StateId, actions: &[Action], questions: &[Question]) -> Result<Advance> {
+    /// Notes a step: the actions known to do nothing, then those that were sent, and which of those were withheld.
+    fn record(&mut self, inert: &[Action], sent: &[Action], withheld: Vec<usize>) {
+        let start = self.actions.len();
+        self.withheld.add(start, self.withheld.among(&self.actions, inert));
+        self.withheld.add(start + inert.len(), withheld);
+        self.actions.extend(inert.iter().chain(sent).cloned());
+    }
+
+    /// Also returns the places of the actions that a guard withheld.
+    fn step(
+        &mut self,
+        turn: &mut Turn,
+        state: StateId,
+        actions: &[Action],
+        questions: &[Question],
+    ) -> Result<(Advance, Vec<usize>)> {
         let is_shared = self.handle.as_ref().is_some_and(|handle| Arc::strong_count(handle) > 1);
         let branch = (is_shared && !actions.is_empty()).then(|| turn.new_state_id());
         let (request, asked) = self.step_request(state, branch, actions, questions);
-        let (effect, values) = turn.call(request)?;
+        let (effect, withheld, values) = turn.call(request)?;
         match effect {
             Effect::Nothing => self.knowledge.add_inert(actions),
             Effect::Hidden => {}
@@ -177,7 +214,7 @@ impl State {
                 self.knowledge.add_value(question.query, value);
             }
         }
-        Ok(Advance { changed: effect == Effect::Changed, values })
+        Ok((Advance { changed: effect == Effect::Changed, values }, withheld))
     }
 
     /// The request, and the questions in the order of its queries.
@@ -215,8 +252,12 @@ impl State {
             let bitcode = self.export(Format::Bitcode)?;
             let tool = match actions {
                 [] => vec!["llc-22".into(), "-filetype=null".into()],
-                _ => vec!["opt-22".into(), "-disable-output".into(), format!("-passes={}", self.pipeline_of(actions)?)],
+                _ => {
+                    let ran = self.that_ran_of(actions, error.pass.as_deref());
+                    vec!["opt-22".into(), "-disable-output".into(), format!("-passes={}", self.pipeline_of(&ran)?)]
+                }
             };
+            let tool = [tool, llvm_options(self.program.flags(), &self.program.data().directory)?].concat();
             let name = format!("{}.bc", Digest::of(&bitcode).short());
             let path = BoundedFolder::new("crashes", REPRODUCER_BYTES).write(&name, &bitcode)?;
             Ok::<_, Error>((text::shell_join(tool.iter().map(String::as_str).chain([&*path.to_string_lossy()])), path))
@@ -227,6 +268,17 @@ impl State {
             }
             Err(why) => error.note(why.context("no reproducer could be saved")),
         }
+    }
+
+    /// Those that a guard lets run, as far as can be told without running the pass that took LLVM down.
+    fn that_ran_of(&mut self, actions: &[Action], fatal: Option<&str>) -> Vec<Action> {
+        let end = fatal.and_then(|pass| actions.iter().position(|action| has_pass(action, pass))).unwrap_or(0);
+        let guarded = actions[..end].iter().rposition(|action| matches!(action, Action::Guarded(_)));
+        let withheld = guarded.and_then(|last| {
+            let mut copy = self.fork().ok()?;
+            copy.apply(&actions[..=last]).ok().map(|_| std::mem::take(&mut copy.withheld))
+        });
+        withheld.unwrap_or_default().leave_out(self.actions.len(), actions)
     }
 
     /// The worker's name for this state, after loading and replaying if it has none.
@@ -251,7 +303,10 @@ impl State {
         if !self.actions.is_empty() {
             let actions = self.actions.clone();
             let replayed = turn.call(ask::Step { state, branch: None, actions, queries: Vec::new(), known: 0 });
-            replayed.map_err(|error| error.context(format_args!("cannot replay {}", self.program.name())))?;
+            let (_, withheld, _) =
+                replayed.map_err(|error| error.context(format_args!("cannot replay {}", self.program.name())))?;
+            self.withheld = Withheld::default();
+            self.withheld.add(0, withheld);
             if !self.actions.iter().all(is_deterministic) {
                 self.knowledge.clear();
             }

@@ -267,6 +267,19 @@ Outcome irgym_optimise(Optimiser *optimiser, LLVMModuleRef module, Passes passes
 Outcome irgym_run_late_passes(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink error);
 bool irgym_lacks_trigger(LLVMModuleRef module, Slice text);
 
+// pipeline/hazards.cpp
+
+bool irgym_knows_hazard(Slice text);
+bool irgym_has_hazard(LLVMModuleRef module, Slice text);
+// The passes without which the module cannot be lowered, or its object linked.
+void irgym_outstanding_passes(LLVMModuleRef module, Sink text);
+
+// pipeline/user_options.cpp
+
+// NULs part the words. Some may have been set after a failure too.
+Outcome irgym_set_options(Slice words, bool skips_unknown, Sink error);
+void irgym_reset_options(void);
+
 // pipeline/lower.cpp
 
 typedef struct Lowering {

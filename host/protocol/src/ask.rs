@@ -72,6 +72,7 @@ requests! {
     /// Makes a state at a program's start. Without `data`, the reply is `None` for a program that the worker lacks.
     open: Open { state: StateId, program: Digest, data: Option<Arc<ProgramData>> } -> Option<ProgramInfo>;
     /// Applies the actions in order, then answers the queries. After an error the state is gone, unless it branched.
+    /// The reply's numbers are the places of the actions that a guard withheld.
     step: Step {
         state: StateId,
         /// For a state that forks share: it stays as it is, and if the actions have any effect the result gets this name.
@@ -80,7 +81,7 @@ requests! {
         queries: Vec<Arc<Query>>,
         /// So many of the last queries are answered only if the module changes.
         known: usize,
-    } -> (Effect, Vec<Result<Value>>);
+    } -> (Effect, Vec<usize>, Vec<Result<Value>>);
     /// Builds the state, and runs the run command.
     run: Run { state: StateId } -> Outcome;
     /// Whether a plugin has had the state built, so that what it measured may depend on the user's other files.

@@ -4,8 +4,8 @@ use pyo3::types::PyString;
 
 use crate::wait::exception;
 
-/// A flag, a pipeline, a note, why it is unsafe, and why it is not deterministic.
-type Row<'a> = (&'a str, String, &'a str, Option<&'a str>, Option<&'a str>);
+/// A flag, a pipeline, a note, why it is unsafe, why it is not deterministic, and when its guard lets it run.
+type Row<'a> = (&'a str, String, &'a str, Option<&'a str>, Option<&'a str>, Option<&'a str>);
 
 #[pyclass(frozen, module = "irgym._native")]
 pub struct ActionSpace(pub irgym::ActionSpace);
@@ -17,6 +17,12 @@ pub enum Choice {
     Text(String),
 }
 
+impl Choice {
+    pub fn of(index: Option<usize>, text: &str) -> Self {
+        index.map_or_else(|| Self::Text(text.into()), Self::Index)
+    }
+}
+
 #[pymethods]
 impl ActionSpace {
     #[staticmethod]
@@ -24,14 +30,14 @@ impl ActionSpace {
         irgym::ActionSpace::named(name).map(Self).map_err(|error| exception(py, &error))
     }
 
-    #[staticmethod]
-    fn custom(py: Python<'_>, texts: Vec<String>) -> PyResult<Self> {
-        irgym::ActionSpace::custom(texts).map(Self).map_err(|error| exception(py, &error))
+    /// A list whose flags mean what they do in this space.
+    fn custom(&self, py: Python<'_>, texts: Vec<String>) -> PyResult<Self> {
+        self.0.with(texts).map(Self).map_err(|error| exception(py, &error))
     }
 
     fn rows(&self) -> Vec<Row<'_>> {
         let rows = self.0.entries().iter();
-        rows.map(|it| (&*it.flag, it.action.to_string(), it.note, it.unsafe_because, it.nondeterministic_because))
+        rows.map(|it| (&*it.flag, it.pipeline(), it.note, it.unsafe_because, it.nondeterministic_because, it.guard))
             .collect()
     }
 
@@ -45,8 +51,7 @@ pub fn choose(space: &irgym::ActionSpace, given: &Bound<'_, PyAny>) -> PyResult<
     let at = |index| Ok((Choice::Index(index), space.get(index)?.action.clone()));
     let chosen = if let Ok(text) = given.cast::<PyString>() {
         let text = text.to_str()?;
-        let own = || Ok((Choice::Text(text.into()), irgym::ActionSpace::custom([text])?.get(0)?.action.clone()));
-        space.position(text).map_or_else(own, at)
+        space.resolve(text).map(|(index, action)| (Choice::of(index, text), action))
     } else if let Ok(index) = given.extract() {
         at(index)
     } else {

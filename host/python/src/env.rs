@@ -70,7 +70,7 @@ impl Env {
         baselines: &str,
     ) -> PyResult<Self> {
         let space = space.0.clone();
-        let choice = |text: &String| space.position(text).map_or_else(|| Choice::Text(text.clone()), Choice::Index);
+        let choice = |text: &String| Choice::of(space.resolve(text).ok().and_then(|(index, _)| index), text);
         let choices = choices.unwrap_or_else(|| saved.0.actions.iter().map(choice).collect());
         wait(py, || {
             let mut env = irgym::Env::on(&engine.0, program.0.clone())?;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use irgym_llvm::check_guard;
 use irgym_protocol::{Action, Error, Level, Pass, Pipeline, Result};
 
 use crate::program::Program;
@@ -15,7 +16,7 @@ pub fn of(program: &Program, actions: &[Action]) -> Result<String> {
     let mut pipeline = String::new();
     // Each action starts with no analysis cached.
     let mut separator = "";
-    for action in actions.iter().filter(|action| !matches!(action, Action::Passes(text) if text.is_empty())) {
+    for action in actions.iter().filter(|action| !action.passes().is_some_and(str::is_empty)) {
         let (text, next_separator) = match texts.entry(action) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {
@@ -44,7 +45,8 @@ fn passes_of(program: &Program, action: &Action) -> Result<Pipeline> {
             program.name
         ))
         .note(format_args!("load the source with -{level}, or use clang<{level}>, which only runs the passes"))),
-        Action::Passes(text) => {
+        Action::Guarded(text) => check_guard(text).and_then(|()| text.parse()),
+        Action::Passes(text) | Action::WithoutOptions(text) => {
             let optimiser = program.optimiser()?;
             let explicit = watchdog::in_llvm("its pipeline parser", || optimiser.as_module_passes(text));
             explicit
@@ -63,8 +65,8 @@ fn clang_passes(program: &Program, level: Level) -> Result<Pipeline> {
         Level::Oz => "scc-oz-module-inliner",
         Level::O3 => "default<O3>",
     };
-    let optimiser = program.optimiser()?;
-    let Pipeline(part) = watchdog::in_llvm("its pipeline parser", || optimiser.expansion(name)).parse()?;
+    let Pipeline(part) =
+        program.with_optimiser(|it| watchdog::in_llvm("its pipeline parser", || it.expansion(name)).parse())?;
     let (tracking, mut rest): (Vec<_>, _) =
         printed.0.iter().cloned().partition(|pass| pass.text == "declare-to-assign");
     let Some(start) = (0..rest.len()).find(|&start| !part.is_empty() && rest[start..].starts_with(&part)) else {

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use irgym_llvm::{Module, Optimiser, targets};
+use irgym_llvm::{Module, Optimiser, UserOptions, targets};
 use irgym_protocol::{Commands, Digest, Error, Input, Level, Origin, ProgramData, Result, Source};
+use irgym_toolchain::llvm_options;
 use lru::LruCache;
 
 use crate::lowering::{Basis, Lowering};
@@ -35,7 +36,10 @@ pub struct Program {
     loaded: Option<Rc<Program>>,
     basis: Basis,
     optnone_functions: usize,
+    llvm_options: UserOptions,
     optimiser: OnceCell<Rc<Optimiser>>,
+    /// Made under `llvm_options`, since a pass builder and a target machine read some options only once.
+    optimiser_with_options: OnceCell<Rc<Optimiser>>,
     lowering: OnceCell<Rc<Lowering>>,
 }
 
@@ -69,7 +73,12 @@ impl Program {
             directory: data.directory.clone(),
             commands: data.commands.clone(),
             optnone_functions: module.optnone_functions(),
+            llvm_options: UserOptions {
+                words: llvm_options(&data.flags, &data.directory)?,
+                are_checked: matches!(data.origin, Origin::Source(_)),
+            },
             optimiser: OnceCell::new(),
+            optimiser_with_options: OnceCell::new(),
             lowering: OnceCell::new(),
         };
         Ok((program, given.map(|_| module)))
@@ -98,7 +107,23 @@ impl Program {
         target_of(&self.triple)
     }
 
-    /// What runs this program's actions.
+    pub fn has_llvm_options(&self) -> bool {
+        !self.llvm_options.words.is_empty()
+    }
+
+    /// Lends what runs this program's actions, while its `-mllvm` options hold.
+    pub fn with_optimiser<T>(&self, work: impl FnOnce(&Optimiser) -> Result<T>) -> Result<T> {
+        if !self.has_llvm_options() {
+            return work(self.optimiser()?);
+        }
+        let make = || {
+            self.warn_of_optnone();
+            watchdog::in_llvm("setting up the target", || Optimiser::like_opt(&self.triple)).map(Rc::new)
+        };
+        self.llvm_options.hold(|| work(try_init(&self.optimiser_with_options, make)?))
+    }
+
+    /// What runs passes as stock `opt` does when it is given no option.
     pub fn optimiser(&self) -> Result<&Optimiser> {
         thread_local! {
             static BY_TRIPLE: RefCell<LruCache<String, Rc<Optimiser>>> =

@@ -79,7 +79,7 @@ impl Answers for Session {
         Ok(Some(info))
     }
 
-    fn step(&mut self, request: ask::Step) -> Result<(Effect, Vec<Result<Value>>)> {
+    fn step(&mut self, request: ask::Step) -> Result<(Effect, Vec<usize>, Vec<Result<Value>>)> {
         let ask::Step { state: id, branch, actions, queries, known } = request;
         // It is put back only on success, since a failed pipeline may leave the module half changed.
         let mut state = self.states.remove(&id).ok_or_else(|| unknown(id))?;
@@ -87,11 +87,12 @@ impl Answers for Session {
         if branch.is_some() {
             self.states.insert(id, state.fork()?.into());
         }
-        let effect = Rc::get_mut(&mut state).expect("plugins hold a state only during a call").apply(&actions)?;
+        let (effect, withheld) =
+            Rc::get_mut(&mut state).expect("plugins hold a state only during a call").apply(&actions)?;
         let asked = queries.len().saturating_sub(if effect == Effect::Changed { 0 } else { known });
         let values = queries[..asked].iter().map(|query| self.plugins.observe(&state, query, self.limits)).collect();
         self.states.insert(branch.filter(|_| effect != Effect::Nothing).unwrap_or(id), state);
-        Ok((effect, values))
+        Ok((effect, withheld, values))
     }
 
     fn run(&mut self, request: ask::Run) -> Result<Outcome> {

@@ -2,7 +2,7 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use irgym_llvm::symbols::SymbolTable;
-use irgym_llvm::{Module, Passes, Residue, tables};
+use irgym_llvm::{Module, Optimiser, Passes, Residue, tables};
 use irgym_protocol::choices::Plan;
 use irgym_protocol::{Action, Digest, Effect, Format, ProgramData, Result};
 
@@ -68,8 +68,19 @@ impl State {
         Ok(Self { residue: self.residue.clone(), ..Self::from_bitcode(self.bitcode()?.clone(), self.program.clone()) })
     }
 
-    pub fn apply(&mut self, actions: &[Action]) -> Result<Effect> {
-        actions.iter().try_fold(Effect::Nothing, |effect, action| Ok(self.apply_one(action)?.max(effect)))
+    /// Also returns the places of the actions that a guard withheld.
+    pub fn apply(&mut self, actions: &[Action]) -> Result<(Effect, Vec<usize>)> {
+        let (mut effect, mut withheld) = (Effect::Nothing, Vec::new());
+        for (place, action) in actions.iter().enumerate() {
+            if let Action::Guarded(passes) = action
+                && self.module().and_then(|it| watchdog::in_llvm("an action's guard", || it.is_at_risk_from(passes)))?
+            {
+                withheld.push(place);
+            } else {
+                effect = effect.max(self.apply_one(action)?);
+            }
+        }
+        Ok((effect, withheld))
     }
 
     fn apply_one(&mut self, action: &Action) -> Result<Effect> {
@@ -80,18 +91,17 @@ impl State {
             return Ok(Effect::Changed);
         }
         let module = self.module()?;
-        if matches!(action, Action::Passes(passes) if module.is_immune_to(passes)) {
+        // An option can give a pass something to do in any module.
+        if action.passes().is_some_and(|passes| module.is_immune_to(passes)) && !self.program.has_llvm_options() {
             return Ok(Effect::Nothing);
         }
         let (before, mark) = (*self.derived.fingerprint.get_or_init(|| module.fingerprint()), module.residue_mark());
         let module = self.module.get_mut().expect("it was just parsed");
         let claims_change = match action {
-            Action::Passes(passes) => {
-                let optimiser = self.program.optimiser()?;
-                watchdog::in_llvm("the optimiser", || {
-                    optimiser.optimise(module, Passes::Text(passes), &Plan::default())
-                })?
+            Action::Passes(passes) | Action::Guarded(passes) => {
+                self.program.with_optimiser(|optimiser| run(optimiser, module, passes))?
             }
+            Action::WithoutOptions(passes) => run(self.program.optimiser()?, module, passes)?,
             Action::Clang(level) => {
                 self.program.warn_of_optnone();
                 self.program.lowering()?.optimise(&self.program.name, module, *level)?;
@@ -136,8 +146,19 @@ impl State {
 
     /// `$OBJ`.
     pub fn object(&self) -> Result<&Vec<u8>> {
-        let lower = || self.program.lowering()?.object(&self.program.name, self.bitcode()?, self.program.level);
+        let lower = || self.program.lowering()?.object(&self.program.name, &self.lowerable()?, self.program.level);
         try_init(&self.derived.object, lower)
+    }
+
+    /// The bitcode, after any passes without which it could not be lowered and linked. Clang runs them at every level.
+    fn lowerable(&self) -> Result<Rc<Vec<u8>>> {
+        let passes = self.module()?.outstanding_passes();
+        if passes.is_empty() {
+            return self.bitcode().cloned();
+        }
+        let mut copy = Self::from_bitcode(self.bitcode()?.clone(), self.program.clone());
+        copy.apply_one(&Action::Passes(passes.into()))?;
+        copy.bitcode().cloned()
     }
 
     pub fn unoptimised_object(&self) -> Result<&Vec<u8>> {
@@ -166,6 +187,10 @@ impl State {
             Format::Object => self.object().cloned(),
         }
     }
+}
+
+fn run(optimiser: &Optimiser, module: &mut Module, passes: &str) -> Result<bool> {
+    watchdog::in_llvm("the optimiser", || optimiser.optimise(module, Passes::Text(passes), &Plan::default()))
 }
 
 impl Buildable for State {

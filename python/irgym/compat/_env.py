@@ -42,6 +42,7 @@ class LlvmEnv(BaseEnv):
     make_benchmark = staticmethod(make_benchmark)
     _has_failed = False
     _session_class = CompatSession
+    _default_actions = "compilergym"
     _baselines = "pipeline"
 
     @property
@@ -236,7 +237,7 @@ class LlvmEnv(BaseEnv):
         self.close()
 
     def _action_space_of(self, actions: str | Iterable[Action] | ActionSpace) -> Commandline:
-        return Commandline("default" if isinstance(actions, str) and actions == "PassesAll" else actions)
+        return Commandline("compilergym" if isinstance(actions, str) and actions == "PassesAll" else actions)
 
     def _step_in(self, actions: Iterable[Action], observed: Observed, rewarded: Rewarded) -> Step:
         session = self._open()

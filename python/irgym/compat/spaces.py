@@ -10,8 +10,9 @@ class Commandline(ActionSpace):
     """An action space whose size and samples are Python integers."""
 
     n: Any
+    _flags_from = "compilergym"
 
-    def __init__(self, actions: str | Iterable[Action] | ActionSpace = "default", name: str | None = None) -> None:
+    def __init__(self, actions: str | Iterable[Action] | ActionSpace = "compilergym", name: str | None = None) -> None:
         super().__init__(actions, name)
         self.n = len(self.flags)
 

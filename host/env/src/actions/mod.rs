@@ -9,14 +9,18 @@ use irgym_protocol::{Action, Error, Result};
 
 pub use allowed::allowed_action;
 
-static DEFAULT: LazyLock<ActionSpace> = LazyLock::new(|| ActionSpace::parse("default", include_str!("default.tsv")));
-static SIZE: LazyLock<ActionSpace> = LazyLock::new(|| ActionSpace::parse("size", include_str!("size.tsv")));
+static COMPILERGYM: LazyLock<ActionSpace> =
+    LazyLock::new(|| ActionSpace::parse("compilergym", include_str!("default.tsv")));
+static DEFAULT: LazyLock<ActionSpace> = LazyLock::new(|| ActionSpace { name: "default", ..COMPILERGYM.guarded() });
+static SIZE: LazyLock<ActionSpace> = LazyLock::new(|| ActionSpace::parse("size", include_str!("size.tsv")).guarded());
 
 /// The actions that an agent chooses from, by index. Clones are cheap.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ActionSpace {
     name: &'static str,
     entries: Arc<[NamedAction]>,
+    /// Whether a flag means the guarded action, where there is one.
+    guards_flags: bool,
 }
 
 /// An action, and what is known about it.
@@ -28,40 +32,59 @@ pub struct NamedAction {
     pub action: Action,
     /// Set if it is known to change what a program does, or to crash on valid IR.
     pub unsafe_because: Option<&'static str>,
+    /// Set if it does nothing where it could break the program. It says when the action runs.
+    pub guard: Option<&'static str>,
     /// Set if LLVM runs it differently each time, so that a fork or a replay may differ.
     pub nondeterministic_because: Option<&'static str>,
     pub note: &'static str,
 }
 
 impl ActionSpace {
-    pub const NAMES: [&str; 2] = ["default", "size"];
+    pub const NAMES: [&str; 3] = ["default", "size", "compilergym"];
 
-    /// `default` has CompilerGym's 124 actions at its indices. `size` has safe ones that can make code smaller.
+    /// `default` has CompilerGym's 124 actions at its indices, with the unsafe ones guarded. `compilergym` has them
+    /// with no guards. `size` has safe ones that can make code smaller.
     pub fn named(name: &str) -> Result<Self> {
         match name {
             "default" => Ok(DEFAULT.clone()),
             "size" => Ok(SIZE.clone()),
+            "compilergym" => Ok(COMPILERGYM.clone()),
             _ => Err(Error::usage(format_args!("there is no action space named {name}"))
-                .note(format_args!("the choices are {}, or a list of pipeline texts", Self::NAMES.join(" and ")))),
+                .note(format_args!("the choices are {}, or a list of pipeline texts", Self::NAMES.join(", ")))),
         }
     }
 
     /// Each text is `opt -passes` text, or the flag of a built-in action. [`crate::Env::check_actions`] has LLVM parse them.
     pub fn custom(texts: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let entries = texts.into_iter().map(|text| NamedAction::of(text.as_ref())).collect::<Result<Arc<[_]>>>()?;
+        DEFAULT.with(texts)
+    }
+
+    /// As [`ActionSpace::custom`], with flags that mean what they do in this space.
+    pub fn with(&self, texts: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+        let entries = texts.into_iter().map(|text| self.entry_of(text.as_ref())).collect::<Result<Arc<[_]>>>()?;
         if entries.is_empty() {
             return Err(Error::usage("an action space needs at least one action"));
         }
-        Ok(Self { name: "custom", entries })
+        Ok(Self { name: "custom", entries, guards_flags: self.guards_flags })
     }
 
     fn parse(name: &'static str, table: &'static str) -> Self {
         let entries = table.lines().map(|row| {
             let mut cells = row.split('\t');
             let mut cell = || cells.next().unwrap_or_default();
-            NamedAction::new(cell(), cell(), cell())
+            NamedAction::new(cell(), cell().into(), cell())
         });
-        Self { name, entries: entries.collect() }
+        Self { name, entries: entries.collect(), guards_flags: false }
+    }
+
+    fn guarded(&self) -> Self {
+        let entries = self.entries.iter().map(|entry| match &entry.action {
+            Action::Passes(text) if marks::guard(&entry.action).is_some() => {
+                NamedAction::new(&entry.flag, Action::Guarded(text.clone()), entry.note)
+            }
+            _ => entry.clone(),
+        });
+        Self { name: self.name, entries: entries.collect(), guards_flags: true }
     }
 
     pub fn name(&self) -> &'static str {
@@ -83,12 +106,44 @@ impl ActionSpace {
         })
     }
 
-    /// The index of a flag, with or without its dash, or else of a pipeline text.
+    /// The index of a flag, with or without its dash, or else of a pipeline text, guarded or not.
     pub fn position(&self, name: &str) -> Option<usize> {
         let bare = name.trim_start_matches('-');
         self.entries.iter().position(|entry| entry.flag.trim_start_matches('-') == bare).or_else(|| {
             let action = Action::from(name);
-            self.entries.iter().position(|entry| entry.action == action)
+            let exact = self.entries.iter().position(|entry| entry.action == action);
+            exact.or_else(|| self.entries.iter().position(|entry| entry.pipeline() == action.to_string()))
+        })
+    }
+
+    /// The action that a flag or a pipeline text means here, and its index if the space has it.
+    ///
+    /// Pipeline text never means a guarded action, even if it is a flag without its dash, as `mergefunc` is.
+    pub fn resolve(&self, text: &str) -> Result<(Option<usize>, Action)> {
+        let is_meant = |&index: &usize| {
+            let entry = &self.entries[index];
+            let is_its_text = has_pass(&entry.action, text) || entry.pipeline() == Action::from(text).to_string();
+            entry.guard.is_none() || !is_its_text
+        };
+        match self.position(text).filter(is_meant) {
+            Some(index) => Ok((Some(index), self.entries[index].action.clone())),
+            None => Ok((None, self.entry_of(text)?.action)),
+        }
+    }
+
+    fn entry_of(&self, text: &str) -> Result<NamedAction> {
+        let text = text.trim();
+        if text.is_empty() {
+            return Err(Error::usage("an action is empty: `no-op-module` is the pass that does nothing"));
+        }
+        if !text.starts_with('-') {
+            return Ok(NamedAction::new(text, text.into(), ""));
+        }
+        let first = if self.guards_flags { &DEFAULT } else { &COMPILERGYM };
+        let known = first.entries().iter().chain(SIZE.entries()).find(|entry| entry.flag == text);
+        known.cloned().ok_or_else(|| {
+            Error::usage(format_args!("there is no action with the flag {text}"))
+                .note("`irgym actions` lists the flags, and a pipeline text has no leading dash")
         })
     }
 }
@@ -100,26 +155,20 @@ impl Default for ActionSpace {
 }
 
 impl NamedAction {
-    fn new(flag: &str, pipeline: &str, note: &'static str) -> Self {
-        let action = Action::from(pipeline);
+    fn new(flag: &str, action: Action, note: &'static str) -> Self {
         let (unsafe_because, nondeterministic_because) = (marks::why_unsafe(&action), marks::why_varying(&action));
-        Self { flag: flag.into(), action, unsafe_because, nondeterministic_because, note }
+        let guard = marks::guard(&action).filter(|_| matches!(action, Action::Guarded(_)));
+        Self { flag: flag.into(), action, unsafe_because, guard, nondeterministic_because, note }
     }
 
-    fn of(text: &str) -> Result<Self> {
-        let text = text.trim();
-        if text.is_empty() {
-            return Err(Error::usage("an action is empty: `no-op-module` is the pass that does nothing"));
-        }
-        if !text.starts_with('-') {
-            return Ok(Self::new(text, text, ""));
-        }
-        let known = DEFAULT.entries().iter().chain(SIZE.entries()).find(|entry| entry.flag == text);
-        known.cloned().ok_or_else(|| {
-            Error::usage(format_args!("there is no action with the flag {text}"))
-                .note("`irgym actions` lists the flags, and a pipeline text has no leading dash")
-        })
+    /// What it runs, without any guard.
+    pub fn pipeline(&self) -> String {
+        self.action.passes().map_or_else(|| self.action.to_string(), String::from)
     }
+}
+
+pub(crate) fn has_pass(action: &Action, name: &str) -> bool {
+    elements(action).any(|(pass, _)| pass == name)
 }
 
 /// Whether LLVM runs this action the same way each time, as far as is known.
@@ -134,10 +183,7 @@ pub(crate) fn starts_a_program(action: &Action) -> bool {
 
 /// The passes and adaptors in an action, each with what follows its name. It splits the text as LLVM does.
 fn elements(action: &Action) -> impl Iterator<Item = (&str, &str)> {
-    let text = match action {
-        Action::Passes(text) => text,
-        Action::Clang(_) | Action::Baseline(_) => "",
-    };
+    let text = action.passes().unwrap_or_default();
     let elements = text.split([',', '(', ')']).filter(|element| !element.is_empty());
     elements.map(|element| element.split_at(element.find('<').unwrap_or(element.len())))
 }

@@ -1,9 +1,11 @@
 //! From IR to an object: machines, optimising and lowering.
 
+pub mod hazards;
 pub mod lower;
 pub mod machine;
 pub mod optimiser;
 pub mod plan;
 mod recorded;
 mod target_options;
+pub mod user_options;
 mod whole;
