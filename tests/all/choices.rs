@@ -114,7 +114,7 @@ fn a_tried_pass_applies_to_the_very_code_and_to_no_other() {
     };
     configure("", "SEQ_CST", "one");
     let search = ["a.c", "--try", "function(lower-atomic)", "--evaluations", "1", "--no-prune"];
-    tune(&folder, &[&search, &["--build", "cp $OBJ $OUT", "--run", "true", "--"], THUMB]);
+    tune(&folder, &[&search, &["--build", "cp $OBJ $OUT", "--run", "test -e $BIN", "--"], THUMB]);
     let mut recipe: Json = serde_json::from_slice(&folder.read("out/recipe.json")).unwrap();
     assert_eq!(recipe["files"][0]["module"], json!(["try:function(lower-atomic)"]));
     let is_applied = |recipe: &Json, flags: &[&str]| {

@@ -14,7 +14,7 @@ fn observing(folder: &Folder) -> Vec<&'static str> {
 }
 
 /// Runs `setup` in a mount namespace of its own, then irgym as a user who is not root. `None` if the kernel has no such namespaces.
-fn confined(folder: &Folder, setup: &str, arguments: &[&str], afterwards: &str) -> Option<Ran> {
+pub fn confined(folder: &Folder, setup: &str, arguments: &[&str], afterwards: &str) -> Option<Ran> {
     let unshare = |script: &str| {
         let words = [&["--map-root-user", "--mount", "sh", "-c", script, "sh", IRGYM], arguments].concat();
         Ran::of(&mut folder.command("unshare", &words))

@@ -118,6 +118,6 @@ fn validation_finds_a_miscompile_that_the_verifier_passes() {
 
 #[test]
 fn a_program_whose_output_varies_cannot_be_validated() {
-    let error = running("builtin/crc32", "sh -c 'echo $$'").validate().unwrap_err();
+    let error = running("builtin/crc32", "sh -c '$BIN && echo $$'").validate().unwrap_err();
     assert_says(&error.message, &["builtin/crc32", "two runs of it differ"]);
 }

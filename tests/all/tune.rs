@@ -125,7 +125,7 @@ fn a_candidate_that_crashes_or_hangs_llvm_is_dropped_and_counted() {
         let program = std::fs::read_to_string(&path).unwrap();
         let passes = program.lines().next().unwrap().strip_prefix("; passes: ").unwrap();
         let commands =
-            ["--build", "cp $OBJ $OUT", "--run", "true", "--timeout", "3", "--evaluations", "4", "--no-prune"];
+            ["--build", "cp $OBJ $OUT", "--run", "test -e $BIN", "--timeout", "3", "--evaluations", "4", "--no-prune"];
         let outcome = tune(&folder, &[&[&path, "--try", passes], &commands]);
         assert_eq!((&outcome[count], &outcome["evaluations"]), (&1.into(), &4.into()), "{outcome}");
     }
@@ -141,7 +141,10 @@ fn with_a_run_command_the_output_is_checked_and_the_time_is_reported() {
 
     // Any object but the baseline's makes this print something else, or take far longer.
     folder.llvm("clang", &["-Oz", "-c", "ledger.c"]);
-    for (run, count) in [("cmp $BIN ledger.o", "rejected"), ("sh -c 'cmp -s $BIN ledger.o || sleep 0.4'", "too_slow")] {
+    for (run, count) in [
+        ("cmp $BIN ledger.o", "rejected"),
+        ("sh -c 'test -e $BIN && { cmp -s $BIN ledger.o || sleep 0.4; }'", "too_slow"),
+    ] {
         let commands = ["--build", "cp $OBJ $OUT", "--run", run, "--max-slowdown", "10%"];
         let outcome = tune(&folder, &[&["ledger.c", "--fresh", "--evaluations", "1"], &commands]);
         assert_eq!((&outcome["best"], &outcome[count]), (&outcome["baseline"], &1.into()), "{outcome}");
@@ -220,7 +223,8 @@ fn another_cost_is_minimised_in_its_own_terms() {
 fn run_time_is_compared_with_o3_and_noise_is_no_gain() {
     let folder = project();
     // No object can change how long this takes.
-    let commands = ["--build", "cp $OBJ $OUT", "--run", "sleep 0.01", "--option", "Runtime.repeats=1"];
+    let commands =
+        ["--build", "cp $OBJ $OUT", "--run", "sh -c 'test -e $BIN && sleep 0.01'", "--option", "Runtime.repeats=1"];
     let outcome = tune(&folder, &[&["ledger.c", "--cost", "Runtime", "--evaluations", "10"], &commands]);
     folder.llvm("clang", &["-O3", "-c", "ledger.c"]);
     assert_eq!((&outcome["level"], &outcome["validated"]), (&"O3".into(), &true.into()));
@@ -321,7 +325,11 @@ fn bad_requests_say_why_and_write_nothing() {
         (&["main.c", "--max-slowdown", "5%"], 2, "needs --run"),
         (&["main.c", "--whole-program", "--export", "mian"], 2, "mian"),
         (&["main.c", "--build", "$CC $OBJ -o $OUT"], 1, "cannot build the baseline"),
-        (&["main.c", "--build", "cp $OBJ $OUT", "--run", "date +%N"], 1, "two runs of the baseline differ"),
+        (
+            &["main.c", "--build", "cp $OBJ $OUT", "--run", "sh -c 'test -e $BIN && date +%N'"],
+            1,
+            "two runs of the baseline differ",
+        ),
         (&["main.c", "--try", "no-such-pass", "--run", "true"], 2, "no-such-pass"),
     ];
     for (arguments, status, reason) in cases {

@@ -22,6 +22,7 @@ pub mod flags;
 mod frontend;
 mod harmless;
 pub mod installed;
+mod interface;
 mod knowledge;
 mod output;
 mod pipeline;

@@ -1,33 +1,52 @@
-//! Checks a state by building it and running it beside the unoptimised program.
+//! Checks a state against the unoptimised program: its symbols, its build and its run.
+
+use std::fmt;
 
 use irgym_protocol::{Error, ErrorKind, Format, Outcome, Result, ask};
 use irgym_toolchain::compare::Behaviour;
 
+use crate::interface::Change;
 use crate::{Env, State};
 
-/// What a check found.
+/// What a check found. It prints as a sentence that says whether the program ran.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Validation {
-    /// Whether the program was built and run. Without a run command only the IR and the rewards can be checked.
+    /// Whether the state was built and run. It is false without a run command, and if the state does not build.
     pub ran: bool,
     /// Each way in which the state is wrong.
     pub problems: Vec<String>,
 }
 
 impl Validation {
+    /// Whether nothing is wrong as far as could be checked. It is true of a library too, which nothing can run.
     pub fn is_ok(&self) -> bool {
         self.problems.is_empty()
+    }
+
+    /// Whether the program ran, and nothing is wrong.
+    pub fn ran_ok(&self) -> bool {
+        self.ran && self.is_ok()
     }
 
     /// Records a failure that the state is to blame for, and passes on any other.
     pub(crate) fn attempt<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
         match result {
-            Err(error) if !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) => {
+            Err(error) if is_of_state(&error) => {
                 self.problems.push(error.message);
                 Ok(None)
             }
             other => other.map(Some),
+        }
+    }
+}
+
+impl fmt::Display for Validation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.is_ok(), self.ran) {
+            (true, true) => f.write_str("ran, and did what the unoptimised program does"),
+            (true, false) => f.write_str("NOT RUN, as there is no run command: the other checks found nothing"),
+            (false, _) => write!(f, "failed: {}", self.problems.join("\n")),
         }
     }
 }
@@ -38,26 +57,58 @@ impl State {
         self.request(|state| ask::Run { state })
     }
 
-    /// Verifies the IR, and compares the exit status and standard output with those of the start module.
+    /// Verifies the IR, and compares the module with the start module: its symbols, and as far as the program has
+    /// commands, whether it builds, its exit status and its standard output.
     ///
-    /// It is an error, not a problem, if the start module itself fails or gives different output each time.
+    /// It is an error, not a problem, if there is nothing to compare with: if the start module itself fails or gives
+    /// different output each time, or the run command does not start it.
     pub fn validate(&mut self) -> Result<Validation> {
         let mut validation = Validation::default();
-        if validation.attempt(self.export(Format::Bitcode))?.is_none() || self.program().commands().run.is_none() {
+        if validation.attempt(self.export(Format::Bitcode))?.is_none() {
             return Ok(validation);
         }
-        let name = self.program().name().to_owned();
-        let no_reference = |error: Error| error.context(format_args!("cannot validate against the unoptimised {name}"));
-        let mut start = State::new(self.engine(), self.program());
-        let expected = Behaviour::from(start.run().map_err(no_reference)?);
-        validation.ran = true;
-        let Some(actual) = validation.attempt(self.run())? else { return Ok(validation) };
+        let (mut start, commands) = (State::new(self.engine(), self.program()), self.program().commands().clone());
+        let interface = |state| ask::Interface { state };
+        let change = Change { start: &start.request(interface)?, state: &self.request(interface)? };
+        match (commands.build, commands.run) {
+            (_, Some(_)) => self.compare_runs(&mut start, &mut validation)?,
+            (Some(_), None) => {
+                if validation.attempt(self.build())?.is_none() {
+                    start.build().map_err(|error| self.no_reference(error))?;
+                }
+            }
+            (None, None) => validation.problems.extend(change.unmet(self.program().flags())),
+        }
+        // A whole program that has been linked and run has no other file to serve.
+        if !(validation.ran && change.starts_with_main()) {
+            validation.problems.extend(change.lost().into_iter().chain(change.altered()));
+        }
+        Ok(validation)
+    }
+
+    fn compare_runs(&mut self, start: &mut State, validation: &mut Validation) -> Result<()> {
+        let reference = start.request(|state| ask::RunReference { state });
+        let expected = Behaviour::from(reference.map_err(|error| self.no_reference(error))?);
+        validation.ran = validation.attempt(self.build())?.is_some();
+        if !validation.ran {
+            return Ok(());
+        }
+        let Some(actual) = validation.attempt(self.run())? else { return Ok(()) };
         let differences = expected.differences(actual.into());
         if !differences.is_empty() {
-            start.run().and_then(|again| expected.agreed_with(again.into(), "it")).map_err(no_reference)?;
+            let agreed = start.run().and_then(|again| expected.agreed_with(again.into(), "it"));
+            agreed.map_err(|error| self.no_reference(error))?;
         }
         validation.problems.extend(differences.iter().map(|it| it.against("the unoptimised program")));
-        Ok(validation)
+        Ok(())
+    }
+
+    fn build(&mut self) -> Result<()> {
+        self.request(|state| ask::Build { state })
+    }
+
+    fn no_reference(&self, error: Error) -> Error {
+        error.context(format_args!("cannot validate against the unoptimised {}", self.program().name()))
     }
 }
 
@@ -66,4 +117,8 @@ impl Env {
     pub fn validate(&mut self) -> Result<Validation> {
         self.state()?.validate()
     }
+}
+
+fn is_of_state(error: &Error) -> bool {
+    !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System)
 }

@@ -43,6 +43,10 @@ pub fn of_tool(finished: &Finished, folder: Option<&Path>) -> Option<String> {
         (_, Some(Signal::XFSZ)) => Some("a file is over the size that `ulimit -f` allows"),
         _ => None,
     };
+    // A linker that maps its output into memory learns of a full disk only by this signal.
+    let has_bus_error = finished.status.signal() == Some(Signal::BUS.as_raw())
+        || finished.stderr.text().contains("unable to execute command: Bus error");
+    let ending = ending.or(has_bus_error.then_some("a bus error, which is how a full disk ends a linker"));
     reported(finished, known).or(ending.map(String::from)).or_else(|| lack_of_room(folder?))
 }
 

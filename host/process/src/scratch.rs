@@ -64,6 +64,23 @@ impl Scratch {
         self.dir.metadata(name).ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
     }
 
+    pub fn open(&self, name: &str) -> Result<File> {
+        let file = self.dir.open(name).map_err(|cause| Error::io("read", &self.path.join(name), cause))?;
+        Ok(file.into_std())
+    }
+
+    /// Does some work while the files whose names start with `prefix` are out of the way.
+    pub fn without<T>(&self, prefix: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let stuck = |cause| Error::io("move a file in", &self.path, cause);
+        let names = self.dir.entries().map_err(stuck)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let moves: Vec<_> =
+            names.filter(|name| name.starts_with(prefix)).map(|name| (format!(".{name}"), name)).collect();
+        moves.iter().try_for_each(|(away, name)| self.dir.rename(name, &self.dir, away)).map_err(stuck)?;
+        let result = work();
+        moves.iter().try_for_each(|(away, name)| self.dir.rename(away, &self.dir, name)).map_err(stuck)?;
+        result
+    }
+
     /// Reads a regular file of at most `limit` bytes.
     pub fn read(&self, name: &str, limit: u64) -> Result<Vec<u8>> {
         let read = || match self.size(name) {

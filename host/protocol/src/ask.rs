@@ -9,8 +9,8 @@ use crate::choices::Choices;
 use crate::compile::{Bytes, Compiled, Linkage, Outline, Scrutiny, Setup};
 use crate::split::{Piece, Planner};
 use crate::{
-    Action, Digest, Effect, Format, Input, Level, Outcome, Plugin, PluginSource, ProgramData, ProgramInfo, Query,
-    Result, StateId, Value, WorkerInfo,
+    Action, Digest, Effect, Format, Global, Input, Level, Outcome, Plugin, PluginSource, ProgramData, ProgramInfo,
+    Query, Result, StateId, Value, WorkerInfo,
 };
 
 /// One kind of request.
@@ -82,10 +82,14 @@ requests! {
         /// So many of the last queries are answered only if the module changes.
         known: usize,
     } -> (Effect, Vec<usize>, Vec<Result<Value>>);
+    interface: Interface { state: StateId } -> Vec<Global>;
+    build: Build { state: StateId } -> ();
     /// Builds the state, and runs the run command.
     run: Run { state: StateId } -> Outcome;
     /// Whether a plugin has had the state built, so that what it measured may depend on the user's other files.
     was_built: WasBuilt { state: StateId } -> bool;
+    /// As `Run`, but it is an error unless the outcome depends on what was built.
+    run_reference: RunReference { state: StateId } -> Outcome;
     export: Export { state: StateId, format: Format } -> ByteBuf;
     split: Split { state: StateId, planner: Planner } -> Vec<Piece>;
     /// The reply is the bitcode of the whole.

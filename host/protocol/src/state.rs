@@ -52,6 +52,29 @@ pub struct Outcome {
     pub stdout: Digest,
 }
 
+/// A symbol of a module, as a link sees it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Global {
+    pub name: String,
+    pub binding: Binding,
+    /// Whether it is weak, and how far it is visible, in words.
+    pub traits: String,
+    /// An export's type, size and section, in words. `None` for an alias.
+    pub shape: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Binding {
+    /// Another file may count on this definition.
+    Exported,
+    /// It is local, or else like an inline function, of which each file that uses it has a copy.
+    Own,
+    /// Another file must define it.
+    Needed,
+    /// It is a weak reference, or a copy of what another file defines.
+    Elsewhere,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WorkerInfo {
     pub llvm_version: String,

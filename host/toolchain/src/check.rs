@@ -8,6 +8,7 @@ use irgym_protocol::{Error, ErrorKind, Result};
 
 use crate::build::{self, Inputs, Site};
 use crate::compare::Behaviour;
+use crate::site::patience;
 use crate::{Template, link};
 
 /// A slow run is tried again this often before it counts, since the machine may have been busy.
@@ -69,8 +70,8 @@ impl Checker {
     pub fn new(commands: Commands, baseline: &[Bytes], max_slowdown: Option<f64>) -> Result<Self> {
         let site = commands.build(baseline).map_err(|error| error.context("cannot build the baseline"))?;
         let expect = |run| {
-            let once = || site.run(run, commands.timeout).map_err(|error| error.context("cannot run the baseline"));
-            let (first, second) = (once()?, once()?);
+            let twice = || Ok((site.run_reference(run, commands.timeout)?, site.run_again(run, commands.timeout)?));
+            let (first, second) = twice().map_err(|error: Error| error.context("cannot run the baseline"))?;
             let agreed = Behaviour::from(&first).agreed_with((&second).into(), "the baseline");
             let unsteady = |error: Error| error.context("no candidate can be checked");
             Ok::<_, Error>((agreed.map_err(unsteady)?, first.elapsed.min(second.elapsed)))
@@ -96,9 +97,9 @@ impl Checker {
             return Ok(Verdict::Same);
         };
         // A miscompiled program often never ends.
-        let timeout = self.commands.timeout.min(usual * 20 + Duration::from_secs(5));
+        let timeout = patience(usual, self.commands.timeout);
         for _ in 0..TIMINGS {
-            let finished = self.site.run(run, timeout)?;
+            let finished = self.site.run_again(run, timeout)?;
             if !expected.differences((&finished).into()).is_empty() {
                 return Ok(Verdict::Differs);
             }
@@ -114,6 +115,6 @@ impl Checker {
     pub fn timer(&self, objects: &[Bytes]) -> Result<Option<impl Fn() -> Result<f64> + use<'_>>> {
         let Some(run) = &self.commands.run else { return Ok(None) };
         let site = self.commands.build(objects)?;
-        Ok(Some(move || Ok(site.run(run, self.commands.timeout)?.elapsed.as_secs_f64())))
+        Ok(Some(move || Ok(site.run_again(run, self.commands.timeout)?.elapsed.as_secs_f64())))
     }
 }

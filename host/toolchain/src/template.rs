@@ -1,10 +1,15 @@
+use std::ffi::OsString;
 use std::fmt;
+use std::path::Path;
 
-use irgym_process::{Command, text};
+use irgym_process::{Command, text, tools};
 use irgym_protocol::{Error, Result};
 
 use crate::Argument;
 use crate::words::from_text;
+
+/// What may stand beside a file's name within one word: a shell's syntax, and that of options like `file=a.elf,raw`.
+const SEPARATORS: &str = " \t\n;|&()<>'\"`=,";
 
 /// A user's command, split into words as a shell would, with `$NAME` or `${NAME}` still in them.
 #[derive(Clone, Debug)]
@@ -12,6 +17,7 @@ pub struct Template {
     role: String,
     text: String,
     words: Vec<String>,
+    displaced_output: Option<String>,
 }
 
 impl Template {
@@ -25,7 +31,7 @@ impl Template {
         if text.contains('\0') {
             return Err(invalid("has a NUL character"));
         }
-        Ok(Self { role: role.into(), text: text.into(), words })
+        Ok(Self { role: role.into(), text: text.into(), words, displaced_output: None })
     }
 
     /// The words, with the script of `sh -c` split into words too.
@@ -46,18 +52,20 @@ impl Template {
         if self.mentions("OUT") {
             return self;
         }
-        let (mut given, mut has_output) = (self.words.split_off(1).into_iter().map(Into::into), false);
+        let mut given = self.words.split_off(1).into_iter().map(Into::into);
         while let Some(argument) = Argument::take(&mut given) {
             let mut words: Vec<String> = argument.words().iter().map(|word| word.to_string_lossy().into()).collect();
             let is_cut_short = !argument.is_complete();
-            match (&mut words[..], argument.output().map(|output| output.to_string_lossy())) {
+            let mut displaced = argument.output().map(|output| output.to_string_lossy().into_owned());
+            match (&mut words[..], &displaced) {
                 ([_, output], Some(_)) => *output = "$OUT".into(),
                 // The program need not be clang, and another's `-opt-level` is no output.
-                ([joined], Some(output)) if joined.starts_with("--") || looks_like_file(&output) => {
+                ([joined], Some(output)) if joined.starts_with("--") || looks_like_file(output) => {
                     joined.replace_range(joined.len() - output.len().., "$OUT");
                 }
                 // So too, its `-b` or `-e` may take no word, and be followed by the output.
-                ([_, last], None) if *last == "-o" && !argument.is("-X* -mllvm") && given.next().is_some() => {
+                ([_, last], None) if *last == "-o" && !argument.is("-X* -mllvm") && given.len() > 0 => {
+                    displaced = given.next().map(|output: OsString| output.to_string_lossy().into_owned());
                     words.push("$OUT".into());
                 }
                 ([only], None) if is_cut_short && *only == "-o" => words.push("$OUT".into()),
@@ -67,12 +75,37 @@ impl Template {
                 }
             }
             self.words.extend(words);
-            has_output = true;
+            self.displaced_output = displaced;
         }
-        if !has_output {
+        if !self.mentions("OUT") {
             self.words.extend(["-o".into(), "$OUT".into()]);
+            self.displaced_output = Some("a.out".into());
         }
         self
+    }
+
+    /// The file that the command as typed would write, if [`Template::writing_to_out`] has changed that.
+    pub(crate) fn displaced_output(&self) -> Option<&str> {
+        self.displaced_output.as_deref()
+    }
+
+    /// Makes a command that does not name `$BIN` use that in place of a file, whose path starts at `directory`.
+    pub(crate) fn running_bin_for(mut self, file: &str, directory: &Path) -> Self {
+        let is_file = |name: &str| directory.join(name) == directory.join(file);
+        // A bare name may be an argument that only looks the same, or a program on `$PATH` such as `test`.
+        let as_path = |name: &str| name.contains('/') && is_file(name);
+        let as_name = |name: &str| is_file(name) && tools::on_path(name).is_none();
+        for names_it in [&as_path as &dyn Fn(&str) -> bool, &as_name] {
+            if !self.mentions("BIN") {
+                self.words.iter_mut().for_each(|word| *word = with_bin(word, names_it));
+            }
+        }
+        self
+    }
+
+    /// Whether the program that it starts is the variable itself.
+    pub(crate) fn starts(&self, name: &str) -> bool {
+        name_at(&self.words[0]) == (name, "")
     }
 
     /// Fills in the variables, and sets them in the environment too. Other `$` text stays as it is.
@@ -111,6 +144,15 @@ impl fmt::Display for Template {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.text)
     }
+}
+
+fn with_bin(word: &str, names_it: &dyn Fn(&str) -> bool) -> String {
+    let is_separator = |c| SEPARATORS.contains(c);
+    let part = |part: &str| match part.split_at(part.trim_end_matches(is_separator).len()) {
+        (name, separator) if names_it(name) => format!("${{BIN}}{separator}"),
+        _ => part.into(),
+    };
+    if names_it(word) { "$BIN".into() } else { word.split_inclusive(is_separator).map(part).collect() }
 }
 
 fn looks_like_file(text: &str) -> bool {

@@ -42,11 +42,11 @@ impl Artifact {
         self.site.output()
     }
 
-    /// Runs the run command. Death by a signal is an error, and any exit status is not.
-    pub fn run(&self) -> Result<Finished> {
+    /// Runs the run command, in one of [`Site`]'s ways.
+    pub fn run_by(&self, run: fn(&Site, &Template, Duration) -> Result<Finished>) -> Result<Finished> {
         let missing = || Error::denied("the program has no run command: give one with --run (`run=` in Python)");
         let command = Template::parse("the run command", self.program.commands.run.as_ref().ok_or_else(missing)?)?;
-        self.site.run(&command, watchdog::timeout())
+        run(&self.site, &command, watchdog::timeout())
     }
 }
 

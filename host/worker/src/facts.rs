@@ -4,8 +4,9 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use irgym_llvm::Module;
-use irgym_protocol::{Error, Notice, Result};
+use irgym_protocol::{Error, ErrorKind, Notice, Result};
 use irgym_sandbox::bindings::irgym::core::types;
+use irgym_toolchain::build::Site;
 use wasmtime::component::Resource;
 use wasmtime::{bail, format_err};
 
@@ -47,6 +48,8 @@ pub struct Visit {
     pub reuse_builds: bool,
     /// The last failure that the plugin was told of. If the plugin passes it on, it keeps its kind.
     pub last_error: Option<Error>,
+    /// A failure that says nothing of the program, such as a full disk. Whatever the plugin makes of it is no answer.
+    pub fault: Option<Error>,
     /// A handle is an index into these.
     artifacts: Vec<Rc<Artifact>>,
     builds: usize,
@@ -61,6 +64,7 @@ impl Visit {
             commands_granted: false,
             reuse_builds: false,
             last_error: None,
+            fault: None,
             artifacts: Vec::new(),
             builds: 0,
             runs: 0,
@@ -89,7 +93,12 @@ impl Facts {
     fn answer<T>(&mut self, work: impl FnOnce(&mut Visit) -> Result<T>) -> Answer<T> {
         let started = Instant::now();
         let visit = self.visit()?;
-        let result = work(visit).map_err(|error| types::Error::from(&*visit.last_error.insert(error)));
+        let result = work(visit).map_err(|error| {
+            if matches!(error.kind, ErrorKind::System | ErrorKind::Usage | ErrorKind::Interrupted) {
+                visit.fault.get_or_insert_with(|| error.clone());
+            }
+            types::Error::from(&*visit.last_error.insert(error))
+        });
         self.unbilled += started.elapsed();
         Ok(result)
     }
@@ -174,7 +183,7 @@ impl commands::HostArtifact for Facts {
     fn run(&mut self, handle: Resource<commands::Artifact>) -> Answer<commands::Outcome> {
         let artifact = self.artifact(&handle)?;
         spend(&mut self.visit()?.runs, MAX_RUNS, "runs")?;
-        Ok(self.answer(|_| artifact.run())?.map(|finished| commands::Outcome {
+        Ok(self.answer(|_| artifact.run_by(Site::run))?.map(|finished| commands::Outcome {
             status: finished.status.code().unwrap_or(-1),
             seconds: finished.elapsed.as_secs_f64(),
             output_digest: finished.stdout.digest().to_string(),

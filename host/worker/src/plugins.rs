@@ -82,8 +82,9 @@ impl Plugins {
         });
         *peak_memory = instance.memory_used().max(*peak_memory);
         let returned = returned?;
-        let last_error = instance.host().end().and_then(|visit| visit.last_error);
+        let (last_error, fault) = instance.host().end().map(|it| (it.last_error, it.fault)).unwrap_or_default();
         *kept = Some(instance).filter(|instance| instance.memory_used() <= KEPT_MEMORY);
+        fault.map_or(Ok(()), Err)?;
 
         let value =
             Value::from(returned.map_err(|error| match last_error.filter(|ours| ours.message == error.message()) {

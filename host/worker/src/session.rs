@@ -4,13 +4,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use irgym_llvm::{object, targets};
+use irgym_process::Finished;
 use irgym_protocol::ask::{self, Answers, Reply};
 use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::{Bytes, Compiled, Linkage, Outline, Setup};
 use irgym_protocol::split::Piece;
 use irgym_protocol::{
-    Call, Digest, Effect, Error, Limits, Outcome, Plugin, ProgramInfo, Query, Result, StateId, Value, WorkerInfo,
+    Call, Digest, Effect, Error, Global, Limits, Outcome, Plugin, ProgramInfo, Query, Result, StateId, Value,
+    WorkerInfo,
 };
+use irgym_toolchain::build::Site;
 use lru::LruCache;
 use serde_bytes::ByteBuf;
 
@@ -95,9 +98,21 @@ impl Answers for Session {
         Ok((effect, withheld, values))
     }
 
+    fn interface(&mut self, request: ask::Interface) -> Result<Vec<Global>> {
+        let module = self.state(request.state)?.module()?;
+        Ok(watchdog::in_llvm("listing its symbols", || module.interface()))
+    }
+
+    fn build(&mut self, request: ask::Build) -> Result<()> {
+        self.state(request.state)?.artifact().map(drop)
+    }
+
     fn run(&mut self, request: ask::Run) -> Result<Outcome> {
-        let finished = self.state(request.state)?.artifact()?.run()?;
-        Ok(Outcome { status: finished.status.code().unwrap_or(-1), stdout: finished.stdout.digest() })
+        self.state(request.state)?.artifact()?.run_by(Site::run_again).map(outcome)
+    }
+
+    fn run_reference(&mut self, request: ask::RunReference) -> Result<Outcome> {
+        self.state(request.state)?.artifact()?.run_by(Site::run_reference).map(outcome)
     }
 
     fn was_built(&mut self, request: ask::WasBuilt) -> Result<bool> {
@@ -209,6 +224,10 @@ impl Session {
             self.programs.pop_lru();
         }
     }
+}
+
+fn outcome(finished: Finished) -> Outcome {
+    Outcome { status: finished.status.code().unwrap_or(-1), stdout: finished.stdout.digest() }
 }
 
 fn unknown(id: StateId) -> Error {

@@ -20,7 +20,7 @@ const FOLD: [&str; 2] = ["--passes", "sroa,instcombine"];
 fn warmups_are_run_and_not_timed() {
     let folder = Folder::new();
     // The first run is of the unoptimised program, and the next two are the warm-ups. Only later ones sleep.
-    let run = "sh -c 'echo >> runs; [ $(wc -l < runs) -le 3 ] || sleep 0.05'";
+    let run = "sh -c 'echo >> runs; $BIN; [ $(wc -l < runs) -le 3 ] || sleep 0.05'";
     let options = ["--option", "runtime.warmups=2", "--option", "RuntimeSamples.repeats=4"];
     let got = folder.observe(&[&["builtin/crc32", "-s", "RuntimeSamples", "--run", run], &options[..]].concat());
     let samples = got["RuntimeSamples"].as_array().unwrap();
@@ -43,7 +43,8 @@ fn the_spread_is_reported() {
 #[test]
 fn a_time_is_never_reused() {
     let folder = Folder::new();
-    let commands = Commands { build: None, run: Some(format!("sh -c 'echo >> \"$0\"' '{}'", folder.path("runs"))) };
+    let commands =
+        Commands { build: None, run: Some(format!("sh -c '$BIN; echo >> \"$0\"' '{}'", folder.path("runs"))) };
     let mut env = Env::new(program("builtin/crc32", &[]).with_commands(commands), settings()).unwrap();
     for (key, value) in [("Runtime.warmups", "0"), ("Runtime.repeats", "1"), ("Runtime.quiet", "true")] {
         env.set_option(key, value).unwrap();
@@ -77,7 +78,7 @@ fn a_program_that_cannot_be_timed_is_told_why() {
     for (arguments, message) in [
         (&[][..], "no run command"),
         (&["--run", "false"], "the unoptimised program exited with status 1"),
-        (&["--run", "sh -c 'echo $$'"], "varies from run to run"),
+        (&["--run", "sh -c '$BIN; echo $$'"], "varies from run to run"),
         (&["--run", "$BIN", "--build", "false"], "the build command exited with status 1"),
         (&["--run", "$BIN", "--option", "Runtime.repeats=0"], "repeats must be from 1 to 500, not 0"),
         (&["--run", "$BIN", "--option", "Runtime.warmups=few"], "warmups cannot be `few`"),
