@@ -175,7 +175,8 @@ def make_benchmark_from_compile_commands(
     """
     extras = Extras.of(copt, build, run, timeout)
     if isinstance(entry, Mapping):
-        return Benchmark._of(_native.Program.from_entry(json.dumps(dict(entry), default=os.fspath), extras))
+        text = json.dumps(dict(entry), default=os.fspath, ensure_ascii=False)
+        return Benchmark._of(_native.Program.from_entry(text, extras))
     if file is None:
         raise UsageError(f"say which source file of {os.fspath(entry)} to load, with file=")
     return Benchmark._of(_native.Program.from_database(entry, file, extras))

@@ -121,6 +121,10 @@ def test_plugins_grants_and_the_files_of_commands_travel():
 def test_a_mistake_that_concerns_every_program_is_raised_and_writes_nothing():
     with pytest.raises(irgym.errors.UsageError, match="did you mean InstCount"):
         irgym.ray.observe("builtin", "rows.parquet", "InstCont")
+    write("db.json", '[{"file": "a.c", "command": "cc a.c"}]')
+    with pytest.raises(irgym.errors.UsageError, match="would replace the input"):
+        irgym.ray.observe("db.json", "db.json")
+    os.remove("db.json")
     with pytest.raises(irgym.errors.UsageError, match="give a limit"):
         irgym.ray.observe("csmith-v0", "rows.parquet")
     with pytest.raises(irgym.errors.UsageError, match="no-such-pass"):

@@ -151,7 +151,10 @@ fn a_closed_pipe_or_ctrl_c_ends_the_run_cleanly() {
     assert!(child.wait().unwrap().success());
 
     let mut child = folder.command(IRGYM, &endless).args(["-o", "rows.jsonl"]).stderr(Stdio::null()).spawn().unwrap();
-    eventually("rows were written", || folder.names().iter().any(|name| !folder.read(name).is_empty()));
+    // The file has no name yet.
+    let open = || std::fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap().flatten().map(|entry| entry.path());
+    let is_here = |path: &std::path::PathBuf| path.read_link().is_ok_and(|it| it.starts_with(folder.directory()));
+    eventually("rows were written", || open().filter(is_here).any(|path| path.metadata().is_ok_and(|it| it.len() > 0)));
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(folder.names().is_empty() && !folder.has_temporaries());

@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TIME", value_parser = irgym_process::duration::parse)]
     timeout: Option<Duration>,
 
-    /// The memory for the merge, in MiB [default: 4096, or half of the machine's if that is less]
+    /// The memory for the merge, in MiB [default: 4096, or less on a small machine]
     #[arg(long, value_name = "MIB", value_parser = irgym::flags::mebibytes())]
     worker_memory: Option<u32>,
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use irgym::{Action, Engine, Env, Space, Tensor, Value};
+use irgym::{Action, Elements, Engine, Env, Space, Tensor, Value};
 use irgym_process::text;
 use serde_json::json;
 
@@ -92,12 +92,14 @@ fn rows(name: &str, space: &Space, value: &Value) -> Vec<Vec<String>> {
         Value::NamedTensors(pairs) => {
             pairs.iter().map(|(key, tensor)| (&**key, tensor.to_json().to_string())).collect()
         }
-        Value::Tensor(Tensor { shape, elements }) if shape.len() == 1 && !space.labels.is_empty() => space
-            .labels
-            .iter()
-            .enumerate()
-            .map(|(index, label)| (&**label, elements.json_at(index).to_string()))
-            .collect(),
+        Value::Tensor(Tensor { shape, elements }) if shape.len() == 1 && !space.labels.is_empty() => {
+            let cell = |index: usize| match elements {
+                // As a 64-bit number it would show digits that it does not have.
+                Elements::Float32(numbers) => format!("{:?}", numbers[index]),
+                _ => elements.json_at(index).to_string(),
+            };
+            space.labels.iter().enumerate().map(|(index, label)| (&**label, cell(index))).collect()
+        }
         Value::Text(text) | Value::Json(text) if text.contains('\n') => {
             return [name.to_owned()]
                 .into_iter()

@@ -27,7 +27,12 @@ impl Address {
     }
 
     pub fn file_name(&self) -> Option<&str> {
-        let (_, name) = self.place()?.rsplit_once('/')?;
+        let path = self.0.split(['?', '#']).next().filter(|_| self.place().is_some())?;
+        let (start, name) = path.rsplit_once('/').unwrap_or(("", path));
+        // With no path, that was the host and what comes before it.
+        if self.scheme().is_some_and(|scheme| start.len() < scheme.len()) {
+            return None;
+        }
         Some(name).filter(|name| !matches!(*name, "" | "." | ".."))
     }
 

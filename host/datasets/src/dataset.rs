@@ -50,6 +50,12 @@ pub fn resolve(uri: &str) -> Result<Entry> {
     dataset.entry(name)
 }
 
+/// The file or folder that a path or a `file://` URI names. A URI is always percent-encoded, and a path never.
+pub fn path_named(name: &str) -> PathBuf {
+    let Some(encoded) = name.strip_prefix("file://") else { return from_text(name).into() };
+    OsString::from_vec(percent_encoding::percent_decode(from_text(encoded).as_encoded_bytes()).collect()).into()
+}
+
 /// As [`resolve`] for a program of an archive. Any other text gives `None`, and nothing is generated.
 pub fn resolve_archived(uri: &str) -> Result<Option<Entry>> {
     let Some((dataset, name)) = uri.strip_prefix(SCHEMES[0]).and_then(|path| path.split_once('/')) else {
@@ -73,10 +79,7 @@ impl Dataset {
 
     /// As [`Dataset::open`], for text that may name a single program instead.
     pub fn find(name: &str) -> Result<Option<Self>> {
-        let decoded = |uri: &str| {
-            OsString::from_vec(percent_encoding::percent_decode(from_text(uri).as_encoded_bytes()).collect())
-        };
-        let path = &PathBuf::from(name.strip_prefix("file://").map_or_else(|| from_text(name), decoded));
+        let path = &path_named(name);
         match Self::named(without_scheme(name).trim_end_matches('/'))? {
             None if path.is_dir() => Self::folder(path).map(Some),
             named => Ok(named),

@@ -22,7 +22,7 @@ pub struct EngineFlags {
     #[arg(long, value_name = "TIME", value_parser = duration::parse, help_heading = "Commands")]
     pub timeout: Option<Duration>,
 
-    /// The memory of each process that runs LLVM, in MiB [default: 4096, or half of the machine's if that is less]
+    /// The memory of each process that runs LLVM, in MiB [default: 4096, or less on a small machine]
     #[arg(long, value_name = "MIB", value_parser = mebibytes(), help_heading = "Commands")]
     pub worker_memory: Option<u32>,
 

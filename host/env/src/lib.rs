@@ -47,7 +47,7 @@ pub use engine::threads::{InOrder, in_parallel};
 pub use engine::{Engine, worker_path};
 pub use env::{Env, Step};
 pub use frontend::MAX_INPUT_BYTES;
-pub use irgym_datasets::Dataset;
+pub use irgym_datasets::{Dataset, path_named};
 pub use irgym_protocol::{
     Action, Commands, Digest, ElementKind, Elements, Error, ErrorKind, Format, Level, Limits, Manifest, Notice,
     Outcome, Plugin, PluginKind, Result, Setting, Space, Tensor, TensorKind, Value, ValueKind, WorkerInfo,

@@ -11,11 +11,11 @@ use irgym_protocol::{Commands, Error, Format, Result};
 use irgym_toolchain::{Arguments, Driver, Language, Template, travel};
 
 use crate::program::DEFAULT_TIMEOUT;
-use crate::{Env, MAX_INPUT_BYTES, ProgramSpec, Selection, Settings};
+use crate::{Dataset, Env, MAX_INPUT_BYTES, ProgramSpec, Selection, Settings, path_named};
 
 /// How the files that irgym writes begin. None of these is a header.
-const OUR_STARTS: [&[u8]; 6] =
-    [b"BC\xc0\xde", b"\x7fELF", b"; ModuleID", b"source_filename", b"\"program\",", b"{\"program\":"];
+const OUR_STARTS: [&[u8]; 7] =
+    [b"BC\xc0\xde", b"\x7fELF", b"PAR1", b"; ModuleID", b"source_filename", b"\"program\",", b"{\"program\":"];
 
 /// A path that can be written. Each `spare` method fails if writing it would replace one of the files that it is given.
 pub struct Output {
@@ -93,7 +93,11 @@ impl Output {
         let current = files::current_directory()?;
         let directory = |spec: &ProgramSpec| spec.directory.clone().unwrap_or_else(|| current.clone());
         spec.inputs.iter().try_for_each(|input| self.spare(&directory(spec).join(to_path(input))))?;
-        Selection::new(spec, limit)?.filter_map(|task| task.spec.ok()).try_for_each(|spec| {
+        self.spare_program(&[], &spec.flags, &spec.commands, &directory(spec))?;
+        // The programs of a named dataset are not the user's files, and may be billions.
+        let mut spec = spec.clone();
+        spec.inputs.retain(|input| !Dataset::open(input).is_ok_and(|dataset| !dataset.is_folder()));
+        Selection::new(&spec, limit)?.filter_map(|task| task.spec.ok()).try_for_each(|spec| {
             irgym_process::interrupt::check()?;
             self.spare_program(&spec.inputs, &spec.flags, &spec.commands, &directory(&spec))
         })
@@ -116,7 +120,7 @@ impl Output {
         if self.old.is_none() {
             return Ok(());
         }
-        let inputs: Vec<_> = inputs.iter().map(|input| directory.join(to_path(input))).collect();
+        let inputs: Vec<_> = inputs.iter().map(|input| directory.join(path_named(input))).collect();
         inputs.iter().filter(|input| !self.is_in_place(input)).try_for_each(|input| self.spare(input))?;
 
         let arguments = Arguments::from_text(flags, directory).ok();

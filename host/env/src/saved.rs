@@ -113,7 +113,8 @@ impl SavedState {
 
     /// Writes the file whole or not at all.
     pub fn write(&self, path: &Path) -> Result<()> {
-        crate::Output::new(path)?;
+        let (output, directory) = (crate::Output::new(path)?, self.source.directory.clone().unwrap_or_default());
+        self.source.inputs.iter().try_for_each(|input| output.spare(&directory.join(crate::path_named(input))))?;
         let text = self.to_json();
         let why = if text.len() as u64 > MAX_BYTES {
             format!("it would have {} MiB, and a saved state may have {} MiB", text.len() >> 20, MAX_BYTES >> 20)

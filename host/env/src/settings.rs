@@ -9,6 +9,7 @@ use irgym_protocol::{Limits, Notice};
 use crate::Project;
 use crate::program::DEFAULT_TIMEOUT;
 
+/// Six times what SQLite needs.
 const MOST_WORKER_MEMORY: u64 = 4 << 30;
 
 /// Receives warnings and plugins' logs. It must not call back into the engine.
@@ -20,8 +21,8 @@ pub type Notify = Arc<dyn Fn(&Notice) + Send + Sync>;
 pub struct Settings {
     /// For each pass, lowering and command: 60 s by default. A whole pipeline gets ten times as long.
     pub timeout: Duration,
-    /// The bytes that a worker may use, for LLVM and the plugins together: 4 GiB by default, or half of what the machine,
-    /// the container or `ulimit` allows if that is less. It does not bind clang, or the build and run commands.
+    /// The bytes that a worker may use, for LLVM and the plugins together: 4 GiB by default, or three quarters of what
+    /// the machine, the container or `ulimit` allows if that is less. It does not bind clang or the user's commands.
     pub worker_memory: u64,
     /// For each call into a plugin.
     pub limits: Limits,
@@ -47,7 +48,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             timeout: DEFAULT_TIMEOUT,
-            worker_memory: MOST_WORKER_MEMORY.min(memory::available() / 2),
+            worker_memory: MOST_WORKER_MEMORY.min(memory::available() / 4 * 3),
             limits: Limits::default(),
             plugins: Vec::new(),
             builtin_plugins: true,

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use irgym_process::cache::BoundedFolder;
-use irgym_process::text;
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::{Action, Digest, Effect, Error, ErrorKind, Format, Query, Result, StateId, Value};
 use irgym_toolchain::llvm_options;
+use irgym_toolchain::words::shell_line;
 
 use crate::actions::{has_pass, is_deterministic};
 use crate::engine::Turn;
@@ -260,7 +260,7 @@ impl State {
             let tool = [tool, llvm_options(self.program.flags(), &self.program.data().directory)?].concat();
             let name = format!("{}.bc", Digest::of(&bitcode).short());
             let path = BoundedFolder::new("crashes", REPRODUCER_BYTES).write(&name, &bitcode)?;
-            Ok::<_, Error>((text::shell_join(tool.iter().map(String::as_str).chain([&*path.to_string_lossy()])), path))
+            Ok::<_, Error>((shell_line(tool.iter().map(AsRef::as_ref).chain([path.as_os_str()])), path))
         };
         match save() {
             Ok((command, path)) => {

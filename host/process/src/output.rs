@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use irgym_protocol::{Error, Result};
 use rustix::fs::{Access, AtFlags, FallocateFlags, OFlags};
-use rustix::io::Errno;
+use rustix::io::{Errno, FdFlags};
 
 use crate::staging::Staged;
 use crate::{Scratch, interrupt};
@@ -187,8 +187,13 @@ fn overwrite(mut contents: &File, target: &Path) -> io::Result<()> {
 /// Opening it by its name would give it a position of its own, and what the shell wrote next would land on our output.
 #[allow(unsafe_code, reason = "the user names a descriptor by its number")]
 fn duplicate(number: RawFd) -> io::Result<File> {
-    // SAFETY: `/proc` has just listed it as open, and it is borrowed only for the call that duplicates it.
-    let file = File::from(unsafe { BorrowedFd::borrow_raw(number) }.try_clone_to_owned()?);
+    // SAFETY: `/proc` has just listed it as open, and it is borrowed only to be duplicated and looked at.
+    let open = unsafe { BorrowedFd::borrow_raw(number) };
+    let file = File::from(open.try_clone_to_owned()?);
+    // The number of one that the user has not opened may since have gone to a socket of irgym's own.
+    if file.metadata()?.file_type().is_socket() && rustix::io::fcntl_getfd(open)?.contains(FdFlags::CLOEXEC) {
+        return Err(Errno::BADF.into());
+    }
     if rustix::fs::fcntl_getfl(&file)? & OFlags::RWMODE == OFlags::RDONLY {
         return Err(io::Error::other("it is open only for reading"));
     }

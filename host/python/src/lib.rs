@@ -10,6 +10,7 @@ mod engine;
 mod env;
 mod keywords;
 mod names;
+mod output;
 mod program;
 mod saved;
 mod scratch;
@@ -40,6 +41,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<env::Env>()?;
     module.add_class::<keywords::Keyword>()?;
     module.add_function(wrap_pyfunction!(keywords::tune_keywords, module)?)?;
+    module.add_function(wrap_pyfunction!(output::check_rows_output, module)?)?;
+    module.add_function(wrap_pyfunction!(output::copy_to_output, module)?)?;
     module.add_class::<program::Program>()?;
     module.add_class::<saved::SavedState>()?;
     module.add_class::<scratch::Scratch>()?;

@@ -60,8 +60,8 @@ impl Program {
     }
 
     #[staticmethod]
-    fn from_entry(py: Python<'_>, json: &str, extras: Extras) -> PyResult<Self> {
-        wait(py, || extras.load(CompileCommand::from_json(json)?.spec()))
+    fn from_entry(py: Python<'_>, #[pyo3(from_py_with = names::one)] json: String, extras: Extras) -> PyResult<Self> {
+        wait(py, || extras.load(CompileCommand::from_json(&json)?.spec()))
     }
 
     #[staticmethod]

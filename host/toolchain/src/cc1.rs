@@ -64,7 +64,7 @@ pub fn read(words: &[String], directory: &Path) -> Result<Codegen, Obstacle> {
         apply(&mut codegen, setting.name, setting.value).ok_or_else(|| Obstacle(setting.words.join(" ")))?;
     }
     for folder in &mut codegen.include_folders {
-        *folder = directory.join(&folder).to_string_lossy().into_owned();
+        *folder = crate::words::to_text(directory.join(crate::words::from_text(folder)).as_os_str());
     }
     Ok(codegen)
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
 use irgym_process::files;
@@ -9,7 +10,7 @@ use irgym_protocol::{Error, Result};
 use serde::Deserialize;
 
 use crate::compilers::{Compiler, Target, base_name};
-use crate::words::to_text;
+use crate::words::{from_text, to_text};
 use crate::{Arguments, Language};
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -60,9 +61,9 @@ impl Entry {
     pub fn find(database: &Path, source: &Path) -> Result<Self> {
         let wanted = identity(&files::current_directory()?.join(source));
         let found = with_entries(database, |entries, base| {
-            let is_it = |entry: &&Written| identity(&entry.directory(base).join(&*entry.file.0)) == wanted;
+            let is_it = |entry: &&Written| identity(&entry.directory(base).join(from_text(&entry.file.0))) == wanted;
             // Following links costs system calls, so entries of other names are tried only if none of this name is it.
-            let name = source.file_name().unwrap_or_default().to_string_lossy();
+            let name = to_text(source.file_name().unwrap_or_default());
             let mut namesakes = entries.iter().filter(|entry| entry.file.0.ends_with(&*name));
             namesakes.find(is_it).or_else(|| entries.iter().find(is_it)).map(|it| Self::new(it, base)).transpose()
         })?;
@@ -94,15 +95,15 @@ impl Entry {
             let recipe = words.next_if(|word| word.starts_with("--recipe"));
             words.next_if(|_| recipe.is_some_and(|word| word == "--recipe"));
         }
-        let arguments =
-            Arguments::expanded(words, &directory).map_err(|error| error.context(invalid("cannot be read")))?;
+        let arguments = Arguments::expanded(words.map(|word| from_text(word)), &directory)
+            .map_err(|error| error.context(invalid("cannot be read")))?;
 
-        let source = identity(&directory.join(file));
+        let source = identity(&directory.join(from_text(file)));
         let own = arguments.inputs().find(|(_, input)| *input == file || identity(&directory.join(input)) == source);
         let flags = own.map_or_else(|| arguments.flags(), |(place, _)| arguments.flags_for(place));
         // A response file that the build has yet to write is an error for this entry alone, once it is compiled.
         let flags = flags.without(|flag| flag.is(DROPPED) || flag.stops_early()).and(arguments.unread(&directory));
-        let file = own.and_then(|(_, input)| input.to_str()).unwrap_or(file).to_owned();
+        let file = own.map_or_else(|| file.to_owned(), |(_, input)| to_text(input));
 
         let (compiler, mut implied) = (Compiler::named(name, &directory), Vec::<OsString>::new());
         if let Target::Cross(triple) = &compiler.target {
@@ -123,7 +124,7 @@ impl Entry {
 
 impl Written<'_> {
     fn directory(&self, base: &Path) -> PathBuf {
-        self.directory.iter().fold(base.to_owned(), |base, own| base.join(&*own.0)).components().collect()
+        self.directory.iter().fold(base.to_owned(), |base, own| base.join(from_text(&own.0))).components().collect()
     }
 }
 
@@ -137,9 +138,12 @@ pub fn check_target(unknown_compiler: Option<&str>, flags: &Arguments) -> Result
 /// `use_them` also gets the folder where a relative `directory` starts.
 fn with_entries<T>(database: &Path, use_them: impl FnOnce(&[Written], &Path) -> Result<T>) -> Result<T> {
     let path = if database.is_dir() { database.join("compile_commands.json") } else { database.into() };
-    let text = files::read_text(&path, MAX_BYTES)?;
+    // CMake and Bear write the bytes of a path as they are.
+    let bytes = OsString::from_vec(files::read_unmarked(&path, MAX_BYTES)?);
+    let text = to_text(&bytes);
+    let invalid = |cause| Error::input(cause).note(if bytes.to_str().is_some() { "" } else { "it is not UTF-8 text" });
     let base = files::current_directory()?.join(path.parent().unwrap_or(database));
-    let entries = serde_json::from_str::<Vec<Written>>(&text).map_err(Error::input);
+    let entries = serde_json::from_str::<Vec<Written>>(&text).map_err(invalid);
     let used = entries.and_then(|entries| use_them(&entries, &base));
     used.map_err(|error| error.context(format_args!("cannot read {}", path.display())))
 }

@@ -1,7 +1,6 @@
 // The part of <stdio.h> that a plugin has. Each line printed goes to the user's log.
 //
-// Formats know %c, %s, %d, %i, %u, %x, %p and %f, with a width, a precision and the sizes l, ll and z.
-// %e and %g print as %f does.
+// Formats know %c, %s, %d, %i, %u, %x, %p, %f, %e and %g, with a width, a precision and the sizes l, ll and z.
 #pragma once
 
 #include <stdarg.h>

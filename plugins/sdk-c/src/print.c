@@ -4,6 +4,8 @@
 
 #include "runtime.h"
 
+enum { MOST_DIGITS = 18 };
+
 typedef struct {
   char *buffer;
   size_t size, length;
@@ -46,6 +48,55 @@ static char *real_digits(char *end, double number, int places) {
   return digits(end, whole + fraction / scale, 10, 1);
 }
 
+// Puts the first `count` digits of a finite number in `kept`, rounded to even, and returns the first one's power of ten.
+static int significant_digits(double number, char *kept, int count) {
+  uint64_t bits;
+  memcpy(&bits, &number, sizeof bits);
+  int field = (int)(bits >> 52), power = (field ? field : 1) - 1075, length = 0;
+  uint64_t mantissa = (bits & ((1ULL << 52) - 1)) | (field ? 1ULL << 52 : 0);
+  // The exact value, lowest digit first. Halving is a product with 5 and a move of the point.
+  char all[776];
+  for (; mantissa; mantissa /= 10) all[length++] = (char)(mantissa % 10);
+  for (int left = power < 0 ? -power : power; left; left--) {
+    int carry = 0;
+    for (int at = 0; at < length; at++, carry /= 10) all[at] = (char)((carry += all[at] * (power < 0 ? 5 : 2)) % 10);
+    if (carry) all[length++] = (char)carry;
+  }
+  int exponent = length ? length - 1 + (power < 0 ? power : 0) : 0, dropped = length - count, carry = 0;
+  if (dropped > 0) {
+    bool half_goes_down = all[dropped] % 2 == 0;
+    for (int at = 0; at < dropped - 1; at++) half_goes_down &= !all[at];
+    carry = all[dropped - 1] >= (half_goes_down ? 6 : 5);
+  }
+  for (int at = 0; at < count; at++, carry /= 10) {
+    carry += dropped + at < 0 ? 0 : all[dropped + at];
+    kept[count - 1 - at] = (char)('0' + carry % 10);
+  }
+  if (carry) kept[0] = '1';
+  return exponent + carry;
+}
+
+// For %e and %g.
+static char *scientific_digits(char *end, double number, char letter, int precision) {
+  if (!__builtin_isfinite(number)) return real_digits(end, number, 0);
+  char kept[MOST_DIGITS + 1];
+  int count = letter == 'e' ? precision + 1 : precision ? precision : 1;
+  int exponent = significant_digits(number, kept, count), whole = 1;
+  if (letter == 'g' && exponent >= -4 && exponent < count) {
+    whole = exponent + 1;
+  } else {
+    end = digits(end, (uint64_t)(exponent < 0 ? -exponent : exponent), 10, 2);
+    *--end = exponent < 0 ? '-' : '+';
+    *--end = 'e';
+  }
+  while (letter == 'g' && count > whole && kept[count - 1] == '0') count--;
+  for (int at = count - 1; at >= (whole > 0 ? 0 : whole - 1); at--) {
+    *--end = at < 0 ? '0' : kept[at];
+    if (at == whole) *--end = '.';
+  }
+  return end;
+}
+
 static int read_number(const char **format, va_list *arguments) {
   if (**format == '*') return ++*format, va_arg(*arguments, int);
   int number = 0;
@@ -78,7 +129,9 @@ static void convert(output *out, char letter, conversion how, va_list *arguments
     text = digits(end, number, letter == 'u' ? 10 : 16, 1);
   } else if (letter == 'f' || letter == 'e' || letter == 'g') {
     double number = va_arg(*arguments, double);
-    text = real_digits(end, __builtin_fabs(number), how.precision < 0 ? 6 : how.precision > 18 ? 18 : how.precision);
+    int precision = how.precision < 0 ? 6 : how.precision > MOST_DIGITS ? MOST_DIGITS : how.precision;
+    text = letter == 'f' ? real_digits(end, __builtin_fabs(number), precision)
+                         : scientific_digits(end, __builtin_fabs(number), letter, precision);
     if (number < 0) *--text = '-';
   } else {
     *--text = letter == 'c' ? (char)va_arg(*arguments, int) : letter;

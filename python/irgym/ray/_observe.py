@@ -1,9 +1,8 @@
 """Measures a dataset into Parquet, through Ray Data."""
 
-import contextlib
 import functools
-import os
 import pickle
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from irgym._benchmark import Extras, PathLike, Words
 from irgym._session import Session, Settings
 from irgym.errors import Error
 from irgym.ray._mirror import Kit, Mirror, plugin_files
-from irgym.ray._parcels import Parcel, Programs, pack, select
+from irgym.ray._parcels import Parcel, Programs, inputs_of, pack, select
 from irgym.ray._table import Row, schema_of, table_of
 
 DEFAULT_SPACES = ("IrInstructionCount", "TextSizeBytes", "FlashBytes")
@@ -84,13 +83,23 @@ def observe(
     kit = Kit.of(settings, plugin_files(session, names), files)
     selection = select(programs, extras.copt, limit)
 
+    path = Path(output)
+    if path.is_dir():
+        raise IsADirectoryError(f"cannot write {path}: it is a folder, and the rows go to one Parquet file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _native.check_rows_output(path, session.engine, inputs_of(programs), extras.copt, limit)
+
     rows = failed = 0
-    with _replacing(Path(output)) as partial, pq.ParquetWriter(partial, schema) as writer:
-        for table in _row_groups(_measure_on_cluster(selection, batch, kit, request, schema)):
-            writer.write_table(table)
-            rows += len(table)
-            failed += len(table) - table["error"].null_count
-    return Observed(Path(output), rows, failed)
+    # It has no name, so a kill leaves nothing behind.
+    with tempfile.TemporaryFile() as partial:
+        with pq.ParquetWriter(partial, schema) as writer:
+            for table in _row_groups(_measure_on_cluster(selection, batch, kit, request, schema)):
+                writer.write_table(table)
+                rows += len(table)
+                failed += len(table) - table["error"].null_count
+        partial.flush()
+        _native.copy_to_output(f"/proc/self/fd/{partial.fileno()}", path)
+    return Observed(path, rows, failed)
 
 
 def _measure_on_cluster(
@@ -165,17 +174,3 @@ def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
             group, size = [], 0
     if group:
         yield pa.concat_tables(group)
-
-
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """A file that becomes `path` if all goes well."""
-    if path.is_dir():
-        raise IsADirectoryError(f"cannot write {path}: it is a folder, and the rows go to one Parquet file")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -53,13 +53,17 @@ class Parcel:
     """None if they could not be read. Loading the program where it is then tells why."""
 
 
-def select(programs: Programs, flags: Sequence[str], limit: int | None) -> _native.Selection:
+def inputs_of(programs: Programs) -> list[str]:
     given = [programs] if isinstance(programs, Dataset | str | os.PathLike) else list(programs)
     if not given or not all(isinstance(item, Dataset | str | os.PathLike) for item in given):
         raise UsageError(f"give programs as datasets, folders, paths or URIs, not as {programs!r:.100}")
+    return [item.name if isinstance(item, Dataset) else os.fspath(item) for item in given]
+
+
+def select(programs: Programs, flags: Sequence[str], limit: int | None) -> _native.Selection:
+    inputs = inputs_of(programs)
     if limit is not None and limit < 0:
         raise UsageError(f"a limit must be 0 or more, not {limit}")
-    inputs = [item.name if isinstance(item, Dataset) else os.fspath(item) for item in given]
     return _native.Selection(inputs, flags, limit)
 
 

@@ -9,6 +9,7 @@ use crate::ffi::{self, Sink, Slice};
 pub(super) fn clang_machine(codegen: &Codegen, level: Level, error: Sink) -> *mut ffi::TargetMachine {
     let lend = |text: &str| Slice::from(text).raw();
     let (features, include_folders) = (codegen.features.join(","), codegen.include_folders.join("\n"));
+    let include_folders = irgym_protocol::os_text::from_text(&include_folders);
     let raw = ffi::Codegen {
         triple: lend(&codegen.triple),
         cpu: lend(&codegen.cpu),
@@ -23,7 +24,7 @@ pub(super) fn clang_machine(codegen: &Codegen, level: Level, error: Sink) -> *mu
         binutils_version: lend(&codegen.binutils_version),
         split_dwarf_name: lend(codegen.split_dwarf.as_ref().map_or("", |split| &split.name)),
         features: lend(&features),
-        include_folders: lend(&include_folders),
+        include_folders: Slice::from(include_folders.as_encoded_bytes()).raw(),
         level: match level {
             Level::O0 => 0,
             Level::Oz => 2,
