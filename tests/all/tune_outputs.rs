@@ -139,3 +139,39 @@ fn a_small_recipe_takes_little_memory_however_it_is_nested() {
     folder.write("recipe.json", String::from_utf8(folder.read("recipe.json")).unwrap().replace("\"module\"", &unknown));
     read().fails(1, &["`nonsense` is not a choice"]);
 }
+
+#[test]
+fn a_build_command_gives_the_sources_their_flags() {
+    let folder = project();
+    folder.write("a.c", "#include <ledger.h>\nint table[N] = {1};\nint f(int i) { return table[i % N]; }");
+    folder.llvm("clang", &["-target", "thumbv7m-none-eabi", "-DN=40", "-I.", "-Oz", "-c", "a.c"]);
+    let search = |more: &[&str]| tune(&folder, &[&["a.c", "--evaluations", "2"], more]);
+    let (link, thumb) = ("$CC -DN=40 -I. -fuse-ld=lld -nostdlib -r $OBJ", "--target=thumbv7m-none-eabi");
+    for (more, is_built) in [
+        (&["--build", "$CC -target thumbv7m-none-eabi -DN=40 -I. -Oz -c $IN"][..], false),
+        (&["--build", &format!("{link} {thumb}")], true),
+        (&["--build", link, "--", thumb], true),
+    ] {
+        let outcome = search(more);
+        assert_eq!((&outcome["baseline"], &outcome["built"]), (&flash(&folder, "a.o").into(), &is_built.into()));
+    }
+    folder.irgym(&["tune", "a.c", "-o", "out", "--build", link, "--", "-DN=4"]).fails(2, &["contradicts"]);
+}
+
+#[test]
+fn the_baseline_of_ir_is_what_clang_ships_of_its_source() {
+    let folder = project();
+    folder.llvm("clang", &[THUMB, &["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"], &BOTH].concat());
+    for whole in [&[][..], &["--whole-program"]] {
+        let source = tune(&folder, &[&BOTH, whole, &["--fresh", "--evaluations", "1", "--no-prune", "--"], THUMB]);
+        let ir = tune(&folder, &[&["main.bc", "ledger.bc", "--fresh"], whole, &SOME]);
+        assert_eq!(ir["baseline"], source["baseline"]);
+        let (inputs, object) =
+            if whole.is_empty() { (&["ledger.bc"][..], 1) } else { (&["main.bc", "ledger.bc"][..], 0) };
+        let ran = folder.irgym(&[&["cc", "--recipe", "out/recipe.json", "-c", "-o", "again.o"], inputs].concat());
+        assert_eq!((ran.status, &*ran.stderr), (Some(0), ""));
+        assert!(
+            folder.read("again.o") == folder.read(&format!("out/{}", ir["files"][object]["object"].as_str().unwrap()))
+        );
+    }
+}

@@ -68,6 +68,23 @@ fn a_wrapped_function_is_still_called_through_its_wrapper() {
 }
 
 #[test]
+fn a_wrap_that_the_linker_would_miss_is_not_lost() {
+    let folder = Folder::new();
+    folder.write("main.c", "int printf(const char *, ...), get(void); int main(void) { printf(\"%d\\n\", get()); }");
+    folder.write("get.c", "int get(void) { return 1; }");
+    folder.write("wrap.c", "int __real_get(void); int __wrap_get(void) { return __real_get() + 40; }");
+    let link = ["wrap.c", "-fuse-ld=bfd", "-Wl,--wrap=get"];
+    tune(&folder, &[&["main.c", "get.c"], &SEARCH]);
+    folder
+        .irgym(&[&["cc", "--recipe", "out/recipe.json", "main.c", "get.c", "-o", "replayed"], &link[..]].concat())
+        .ok();
+    assert_eq!(output_of(&folder, "replayed"), "41\n");
+    let build = format!("$CC $OBJ {}", link.join(" "));
+    let words = ["tune", "main.c", "get.c", "-o", "out", "--whole-program", "--build", &build];
+    folder.irgym(&words).fails(1, &["--wrap=get", "-fuse-ld=lld"]);
+}
+
+#[test]
 fn names_in_assembly_are_kept() {
     let folder = Folder::new();
     let main = "int printf(const char *, ...), bounce(void); __asm__(\".globl bounce\\nbounce: jmp target\");

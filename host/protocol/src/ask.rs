@@ -99,6 +99,8 @@ requests! {
     /// One `opt -passes` text that does what these actions do to the state's program.
     join_actions: JoinActions { state: StateId, actions: Vec<Action> } -> String;
 
+    /// The program's start module with the attributes of a level, as bitcode, unless it has them already.
+    at_level: AtLevel { state: StateId, level: Level } -> Option<ByteBuf>;
     survey: Survey { state: StateId, level: Level } -> Box<Outline>;
     /// Compiles the state's program from its start, under the preconditions and the guards, and observes the result.
     compile: Compile {

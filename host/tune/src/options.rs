@@ -15,6 +15,7 @@ use irgym::flags::{self, EngineFlags};
 use irgym::{Notify, ProgramSpec};
 use irgym_process::{duration, files};
 use irgym_protocol::{Commands, Error, Result};
+use irgym_toolchain::{Stage, Template};
 
 use crate::source::Source;
 
@@ -69,7 +70,7 @@ pub struct Options {
     #[arg(long = "no-prune", action = ArgAction::SetFalse)]
     pub prune: bool,
 
-    /// How to link the objects, such as '$CC $OBJ -T link.ld -o $OUT'. $OBJ stands for all of them
+    /// How to link the objects, such as '$CC $OBJ -T link.ld -o $OUT'. $OBJ stands for all of them. Sources take its flags
     #[arg(long, value_name = "COMMAND", value_hint = ValueHint::CommandString)]
     #[arg(allow_hyphen_values = true, help_heading = "Commands", value_parser = flags::clang_flag())]
     pub build: Option<String>,
@@ -161,9 +162,22 @@ impl Options {
         settings
     }
 
-    /// The ones given, or else the project's.
+    /// The ones given, or else the project's. A build that only compiles `$IN` is there for its flags, and is not run.
     pub(crate) fn commands(&self) -> Commands {
-        self.program(&[]).commands
+        let mut commands = self.program(&[]).commands;
+        let only_compiles = |(_, stage): (_, Stage)| stage.lowers_ir() && !stage.arguments().links();
+        if commands.run.is_none() && self.build_stage().is_some_and(only_compiles) {
+            commands.build = None;
+        }
+        commands
+    }
+
+    /// The build command and its compiler, if it has one that irgym knows.
+    pub(crate) fn build_stage(&self) -> Option<(String, Stage)> {
+        let ProgramSpec { commands, directory, .. } = self.program(&[]);
+        let (text, directory) = (commands.build?, directory.map_or_else(files::current_directory, Ok).ok()?);
+        let stage = Stage::of(&Template::parse("the build command", &text).ok()?, &directory)?;
+        Some((text, stage))
     }
 
     fn program(&self, programs: &[String]) -> ProgramSpec {

@@ -5,12 +5,13 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use irgym::ProgramSpec;
 use irgym_process::files;
 use irgym_protocol::compile::Bytes;
 use irgym_protocol::{Error, Level, Notice, Result};
 use irgym_toolchain::database::{self, Entry, normalised};
 use irgym_toolchain::words::{from_text, to_text};
-use irgym_toolchain::{Arguments, Compile, Driver, Language};
+use irgym_toolchain::{Arguments, Compile, Driver, Language, Stage};
 
 /// For a question to clang's driver, which compiles nothing.
 pub(crate) const ASKING_TIMEOUT: Duration = Duration::from_secs(60);
@@ -23,6 +24,8 @@ pub struct Source {
     pub(crate) flags: Arguments,
     /// Absolute. Relative paths start here.
     pub directory: PathBuf,
+    /// Whether a compilation database gave the flags, which are then all that the build has for it.
+    pub(crate) is_listed: bool,
 }
 
 impl Source {
@@ -34,7 +37,8 @@ impl Source {
 
     /// `output` is the object that the build makes of it, if that is known.
     fn within(directory: &Path, input: &str, flags: &Arguments, output: Option<&str>) -> Result<Self> {
-        let mut source = Self { input: input.into(), flags: flags.flags(), directory: directory.into() };
+        let mut source =
+            Self { input: input.into(), flags: flags.flags(), directory: directory.into(), is_listed: false };
         if let Some(name) = source.clang_input() {
             let output = output.map(from_text).or(flags.output().map(Into::into));
             source.flags = source.compile(&name, ASKING_TIMEOUT).as_if_written_to(output.as_deref())?;
@@ -76,7 +80,10 @@ impl Source {
             let cannot = |error: Error| error.context(format_args!("cannot tune {}", entry.file));
             let flags = Arguments::read(entry.flags.words().chain(extra.words()), &entry.directory).map_err(cannot)?;
             database::check_target(entry.unknown_compiler.as_deref(), &flags).map_err(cannot)?;
-            Self::within(&entry.directory, &entry.file, &flags, entry.output.as_deref())
+            Ok(Self {
+                is_listed: true,
+                ..Self::within(&entry.directory, &entry.file, &flags, entry.output.as_deref())?
+            })
         };
         let entries = Entry::read_all(database)?.into_iter().filter(|entry| entry.language() != Language::Other);
         let sources = entries.map(source).collect::<Result<Vec<_>>>()?;
@@ -84,6 +91,32 @@ impl Source {
             return Err(Error::input(format_args!("{} lists no C or C++ file", database.display())));
         }
         Ok(sources)
+    }
+
+    /// The same source, with the flags of a build command that bear on it. IR takes none.
+    pub(crate) fn built_by(&self, build: &Stage, text: &str, timeout: Duration) -> Result<Self> {
+        let flags = match self.path() {
+            // Only loading a dataset's program shows whether it is source.
+            None => {
+                let mut spec = self.spec(timeout);
+                spec.commands.build = Some(text.into());
+                spec.load()?.flags().to_vec()
+            }
+            Some(_) if self.is_listed || self.clang_input().is_none() => return Ok(self.clone()),
+            Some(_) => build.with_flags(&self.flags.to_text(), Driver { directory: &self.directory, timeout })?,
+        };
+        let flags = Arguments::from_text(&flags, &self.directory)?;
+        match self.flags.has("-gsplit-dwarf*") {
+            // Its side file has been named already.
+            true => Ok(Self { flags, ..self.clone() }),
+            false => Self::within(&self.directory, &self.input, &flags, None),
+        }
+    }
+
+    pub(crate) fn spec(&self, timeout: Duration) -> ProgramSpec {
+        let mut spec = ProgramSpec::new([&self.input]);
+        (spec.flags, spec.directory, spec.timeout) = (self.flags.to_text(), Some(self.directory.clone()), timeout);
+        spec
     }
 
     /// The same source, with flags that compile it at a level in place of any `-O` of its own.

@@ -139,6 +139,10 @@ impl Answers for Session {
         pipeline::of(&self.state(request.state)?.program, &request.actions)
     }
 
+    fn at_level(&mut self, request: ask::AtLevel) -> Result<Option<ByteBuf>> {
+        Ok(compile::at_level(&self.state(request.state)?.program, request.level)?.map(ByteBuf::from))
+    }
+
     fn survey(&mut self, request: ask::Survey) -> Result<Box<Outline>> {
         compile::outline(&self.state(request.state)?.program, request.level).map(Box::new)
     }

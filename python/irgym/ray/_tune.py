@@ -120,8 +120,8 @@ def tune(
         with claimed(Path(output)) as folder_for:
             for number, parcel in enumerate(itertools.chain.from_iterable(pack(selection, 64))):
                 name = parcel.job.name
-                contents = (contents for _, contents in sorted((parcel.files or {}).items()))
-                folder = Folder(folder_for(name), name, _digest(common, parcel.job.flags, *contents))
+                texts = (text for _, text in sorted((parcel.files or {}).items()))
+                folder = Folder(folder_for(name), name, _digest(common, parcel.job.flags, *texts))
                 if parcel.files is None:
                     results.append(Tuned(name, folder.path, error=_why_unreadable(parcel.job)))
                 elif (figures := folder.finished()) is not None:
@@ -161,7 +161,7 @@ def _tune_on_node(
                 search["progress"](progress)
 
         # A program of an archive has become a file, which has no run command of its own.
-        keywords = search | {"run": search.get("run") or job.dataset_run, "progress": send}
+        keywords: dict[str, Any] = search | {"run": search.get("run") or job.dataset_run, "progress": send}
         try:
             outcome = irgym.tune([job.input], output, copt=job.flags, plugins=mirror.settings.plugins, **keywords)
         except Error as error:

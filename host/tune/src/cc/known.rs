@@ -25,7 +25,12 @@ impl<'a> Known<'a> {
         for (place, input) in arguments.inputs() {
             let is_compiled = Language::of(input, arguments.language_at(place)) != Language::Other;
             let Some(input) = input.to_str().filter(|_| is_compiled) else { continue };
-            let source = Source { input: input.into(), flags: arguments.flags_for(place), directory: directory.into() };
+            let source = Source {
+                input: input.into(),
+                flags: arguments.flags_for(place),
+                directory: directory.into(),
+                is_listed: false,
+            };
             let Some(path) = source.path() else { continue };
             let given = SourceRecord::of(&source, directory)?;
             let records = recipe.files.iter().flat_map(|file| file.sources.iter().map(move |record| (file, record)));

@@ -20,7 +20,7 @@ use irgym_toolchain::{Argument, Arguments, Driver, Job, foreground, link};
 
 use self::known::Known;
 use self::replay::{Replay, Start};
-use crate::evaluate::whole::Link;
+use crate::evaluate::whole::{Link, names_lld};
 use crate::recipe::Recipe;
 use crate::source::Source;
 
@@ -100,6 +100,8 @@ impl Cc<'_> {
     /// Clang runs the command itself, and its object is then replaced.
     fn compile_source(&self, known: &Known, command: &Arguments) -> Result<ExitStatus> {
         let (source, level) = self.at_level(&known.sources[0])?;
+        // Clang's object must be held back, and what goes to a device cannot be.
+        let command = &command.and((command.output() == Some("/dev/stdout".as_ref())).then_some("-o-"));
         let (is_piped, held) = (command.output() == Some("-".as_ref()), self.scratch.path().join("piped.o"));
         let stdout = is_piped.then(|| File::create(&held).map_err(|cause| Error::io("create", &held, cause)));
         let (status, jobs) =
@@ -145,7 +147,8 @@ impl Cc<'_> {
         let (mut objects, mut failure) = (Vec::new(), None);
         for (index, known) in all.iter().enumerate() {
             let wrapped = link::wrapped(self.arguments.words(), self.driver.directory)?;
-            let link = Link { wrapped, run: &|object| self.trial_link(known, object) };
+            let names_lld = names_lld(self.arguments.words());
+            let link = Link { wrapped, names_lld, run: &|object| self.trial_link(known, object) };
             match self.make(known, &self.arguments, Some(link))? {
                 Made::Object(object) => objects.push((known, self.scratch.write(&format!("{index}.o"), &object)?)),
                 Made::Nothing => {}

@@ -9,7 +9,7 @@ use irgym_protocol::compile::{Bytes, Lowered, Setup};
 use irgym_protocol::{Error, ErrorKind, Notice, Result};
 
 use super::known::Known;
-use crate::evaluate::compiler::{Compiler, front_end};
+use crate::evaluate::compiler::{Compiler, Parts};
 use crate::evaluate::whole::{self, Link};
 use crate::recipe::{Recipe, left_out_note};
 use crate::source::Source;
@@ -71,7 +71,11 @@ impl<'a> Replay<'a> {
 
     fn compiler(&self, known: &Known, Start { sources, reference }: Start, link: Option<Link>) -> Result<Compiler> {
         let setup = Setup { level: self.recipe.level, whole: self.recipe.visibility(), reference };
-        let mut compiler = Compiler::new(&self.pool, front_end(&sources, self.settings.timeout)?, setup)?;
+        let mut parts = Parts::load(&sources, self.settings.timeout)?;
+        if known.file.sets_level {
+            parts.set_level(&self.pool, setup.level)?;
+        }
+        let mut compiler = Compiler::new(&self.pool, parts.linked(), setup)?;
         let (tuned_for, target) = (&known.file.target, &compiler.outline.triple);
         if target != tuned_for {
             return Err(Error::input(format_args!("it was tuned for {tuned_for}, not {target}")));

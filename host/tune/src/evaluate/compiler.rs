@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use irgym::{Pool, Program, ProgramSpec, State};
+use irgym::{Pool, Program, State};
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::choices::{Choice, Choices};
 use irgym_protocol::compile::{Bytes, Compiled, Lowered, Outline, Scrutiny, Setup};
-use irgym_protocol::{Origin, Query, Result, StateId, Value};
+use irgym_protocol::{Level, Origin, Query, Result, StateId, Value};
 use irgym_toolchain::{Arguments, Driver, cc1};
 
 use crate::source::{ASKING_TIMEOUT, Source};
@@ -18,18 +18,36 @@ pub(crate) struct Compiler {
     pub program: Program,
     pub outline: Outline,
     pub setup: Setup,
+    /// Whether it is of IR that had to be given the level's attributes.
+    pub sets_level: bool,
 }
 
-/// Runs clang's front end on the sources of one object. They are linked, and lowered with the first one's flags.
-pub(crate) fn front_end(sources: &[Source], timeout: Duration) -> Result<Program> {
-    let load = |source: &Source| {
-        let mut spec = ProgramSpec::new([&source.input]);
-        spec.flags = source.flags.to_text();
-        (spec.directory, spec.timeout) = (Some(source.directory.clone()), timeout);
-        spec.load()
-    };
-    let programs = sources.iter().map(load).collect::<Result<Vec<_>>>()?;
-    Ok(programs[0].linked_with(&programs[1..]).with_commands(Default::default()))
+/// What clang's front end makes of each source of one object.
+#[derive(Clone)]
+pub(crate) struct Parts(Vec<Program>);
+
+impl Parts {
+    pub fn load(sources: &[Source], timeout: Duration) -> Result<Self> {
+        sources.iter().map(|source| source.spec(timeout).load()).collect::<Result<_>>().map(Self)
+    }
+
+    /// Gives IR the attributes that clang gives source at a level, and says whether it lacked any.
+    pub fn set_level(&mut self, pool: &Pool, level: Level) -> Result<bool> {
+        let mut has_changed = false;
+        for part in self.0.iter_mut().filter(|part| part.data().sources.is_empty()) {
+            let changed =
+                pool.with(|engine| State::new(engine, part).request(|state| ask::AtLevel { state, level }))?;
+            if let Some(bitcode) = changed {
+                (*part, has_changed) = (part.with_ir(part.name(), bitcode.into_vec()), true);
+            }
+        }
+        Ok(has_changed)
+    }
+
+    /// It is lowered with the first one's flags.
+    pub fn linked(&self) -> Program {
+        self.0[0].linked_with(&self.0[1..]).with_commands(Default::default())
+    }
 }
 
 /// The user's pipeline, with its bare `instcombine` made safe.
@@ -56,7 +74,7 @@ impl Compiler {
                 *reason = format!("{flag} needs clang's own back end");
             }
         }
-        Ok(Self { pool: pool.clone(), program, outline: *outline, setup })
+        Ok(Self { pool: pool.clone(), program, outline: *outline, setup, sets_level: false })
     }
 
     /// Whether any of this program may be compiled with the choice. The worker decides where.

@@ -9,6 +9,7 @@ use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::Bytes;
 use irgym_protocol::{Error, Notice, Result};
 use irgym_toolchain::check::{Checker, Commands};
+use irgym_toolchain::words::to_text;
 use irgym_toolchain::{Language, build};
 
 use super::compiler::Compiler;
@@ -40,6 +41,12 @@ pub(crate) struct Project<'a> {
 impl<'a> Project<'a> {
     pub fn load(sources: &[Source], options: &'a Options) -> Result<Self> {
         let (mut cost, root) = (Cost::resolve(options)?, files::current_directory()?);
+        let (stage, timeout) = (options.build_stage(), options.settings().timeout);
+        let built = |source: &Source| match &stage {
+            Some((text, stage)) => source.built_by(stage, text, timeout),
+            None => Ok(source.clone()),
+        };
+        let sources = &in_parallel(options.jobs, sources, built).into_iter().collect::<Result<Vec<_>>>()?;
         let groups: Vec<_> = sources.chunks(if options.whole_program { sources.len() } else { 1 }).collect();
         if !cost.may_use_commands {
             cost.check_total(groups.len())?;
@@ -63,16 +70,25 @@ impl<'a> Project<'a> {
 
         let given = options.commands();
         let run = given.run.as_ref();
-        let build = given.build.clone().or_else(|| run.map(|_| plain_build(sources, &compilers)));
+        // A link that names no target is for that of the sources.
+        let target = sources[0].flags.target().filter(|_| !compilers[0].program.data().sources.is_empty()).map(to_text);
+        let stage = stage.filter(|_| target.is_some());
+        let completed = stage.and_then(|(_, stage)| stage.completed(&sources[0].flags, target.as_deref(), None));
+        let build = given
+            .build
+            .clone()
+            .map(|typed| completed.unwrap_or(typed))
+            .or_else(|| run.map(|_| plain_build(sources, &compilers)));
         let directory = options.engine.project.as_ref().map_or(&*root, irgym::Project::folder);
         let commands = build
             .as_ref()
-            .map(|build| Commands::new(build, run.map(String::as_str), directory, options.settings().timeout))
+            .map(|build| Commands::new(build, run.map(String::as_str), directory, timeout))
             .transpose()?;
         let build = build.and_then(|build| text::shell_split(&build)).unwrap_or_default();
         if let Some(commands) = &commands {
             let run = |object: &Bytes| commands.build(std::slice::from_ref(object))?.output();
-            whole::fit_to_link(&mut compilers[0], Link { wrapped: commands.wrapped()?, run: &run })?;
+            let names_lld = whole::names_lld(&build);
+            whole::fit_to_link(&mut compilers[0], Link { wrapped: commands.wrapped()?, names_lld, run: &run })?;
         }
 
         let pairs: Vec<_> = loaded.iter().zip(compilers).collect();

@@ -10,7 +10,7 @@ use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::{Bytes, Setup, Visibility};
 use irgym_protocol::{Commands, Digest, Error, ErrorKind, Result};
 
-use super::compiler::{Compiler, front_end};
+use super::compiler::{Compiler, Parts};
 use super::cost::{Cost, Measured};
 use crate::options::Options;
 use crate::recipe::SourceRecord;
@@ -19,7 +19,7 @@ use crate::source::Source;
 /// What clang alone can do for a unit.
 pub(crate) struct Loaded {
     sources: Vec<Source>,
-    program: Program,
+    parts: Parts,
     object: Option<Bytes>,
     pub elapsed: Duration,
 }
@@ -45,19 +45,23 @@ impl Loaded {
     pub fn new(sources: &[Source], cost: &Cost, options: &Options) -> Result<Self> {
         let (started, timeout) = (Instant::now(), options.settings().timeout);
         let sources = sources.iter().map(|source| source.at_level(cost.level, timeout)).collect::<Result<Vec<_>>>()?;
-        let program = front_end(&sources, timeout)?;
+        let parts = Parts::load(&sources, timeout)?;
         let object = if options.whole_program { None } else { sources[0].clang_object(timeout)? };
-        Ok(Self { sources, program, object, elapsed: started.elapsed() })
+        Ok(Self { sources, parts, object, elapsed: started.elapsed() })
     }
 
     pub fn compiler(&self, pool: &Arc<Pool>, cost: &Cost, options: &Options) -> Result<Compiler> {
         let whole = options.whole_program.then(|| Visibility { exports: options.exports.clone(), wrapped: Vec::new() });
-        Compiler::new(pool, self.program.clone(), Setup { level: cost.level, whole, reference: self.object.clone() })
+        let (mut parts, setup) =
+            (self.parts.clone(), Setup { level: cost.level, whole, reference: self.object.clone() });
+        let sets_level = parts.set_level(pool, cost.level)?;
+        Ok(Compiler { sets_level, ..Compiler::new(pool, parts.linked(), setup)? })
     }
 
     /// Makes the baseline's object, where clang has not: the level with no choices, or for a whole program, LTO.
     pub fn compile(&self, compiler: Compiler, options: &Options) -> Result<Compiled> {
-        let cannot = |error: Error| error.context(format_args!("cannot make the baseline of {}", self.program.name()));
+        let cannot =
+            |error: Error| error.context(format_args!("cannot make the baseline of {}", compiler.program.name()));
         let plain = || compiler.compile(&Choices::default()).map(|plain| plain.object).map_err(cannot);
         let object = match &self.object {
             Some(object) => object.clone(),

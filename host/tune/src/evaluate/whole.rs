@@ -1,17 +1,23 @@
 //! Which symbols a whole program keeps for the objects, libraries and scripts that it is linked with.
 
-use irgym_protocol::compile::{Bytes, Visibility};
-use irgym_protocol::{Digest, ErrorKind, Result, ask};
+use std::ffi::OsStr;
+
+use irgym_protocol::compile::{Bytes, Function, Visibility};
+use irgym_protocol::{Digest, Error, ErrorKind, Result, ask};
 
 use super::compiler::Compiler;
+use crate::source::ASKING_TIMEOUT;
 
 /// No link refers to this stand-in. `pipeline/whole.h` has the same name.
 const UNUSED: &str = "__irgym_unused_symbol";
+/// What lld writes in an image's `.comment`.
+const LLD_MARK: &[u8] = b"Linker: ";
 
 /// The user's link.
 pub(crate) struct Link<'a> {
     /// The symbols that it has `--wrap` for.
     pub wrapped: Vec<String>,
+    pub names_lld: bool,
     /// Links an object, and returns the image.
     pub run: &'a dyn Fn(&Bytes) -> Result<Vec<u8>>,
 }
@@ -26,6 +32,7 @@ pub(crate) fn fit_to_link(compiler: &mut Compiler, link: Link) -> Result<()> {
         wrapped.sort();
         wrapped.dedup();
     }
+    check_wraps(compiler, &link)?;
     // What is newly kept may draw in a library's member, which refers to more.
     while let Some(visibility) = compiler.setup.whole.as_ref().filter(|whole| !whole.exports.is_empty()) {
         let exports = match referred_to(compiler, visibility, &link)? {
@@ -36,6 +43,33 @@ pub(crate) fn fit_to_link(compiler: &mut Compiler, link: Link) -> Result<()> {
         compiler.setup.whole = Some(Visibility { exports, ..visibility.clone() });
     }
     Ok(())
+}
+
+/// Whether the words of a command, or a script among them, ask for lld.
+pub(crate) fn names_lld(words: impl IntoIterator<Item: AsRef<OsStr>>) -> bool {
+    let has = |word: &str| word.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| part == "lld");
+    words.into_iter().any(|word| has(&word.as_ref().to_string_lossy()))
+}
+
+/// Other linkers wrap only what an object leaves undefined, so a call between two files would miss its wrapper.
+fn check_wraps(compiler: &Compiler, link: &Link) -> Result<()> {
+    if compiler.setup.whole.is_none() || compiler.program.data().inputs.len() < 2 || link.names_lld {
+        return Ok(());
+    }
+    // Only the start-up code calls `main`.
+    let is_wrapped =
+        |it: &&Function| !it.is_local && &*it.name != "main" && link.wrapped.contains(&it.name.to_string());
+    let Some(Function { name, .. }) = compiler.outline.functions.iter().find(is_wrapped) else { return Ok(()) };
+    // It may be the target's default.
+    let image = match (link.run)(&compiler.lto_object(ASKING_TIMEOUT)?) {
+        Err(error) if error.kind == ErrorKind::Command => Vec::new(),
+        linked => linked?,
+    };
+    if image.windows(LLD_MARK.len()).any(|bytes| bytes == LLD_MARK) {
+        return Ok(());
+    }
+    Err(Error::input(format_args!("a whole program is one object, within which only lld applies --wrap={name}"))
+        .note("link with -fuse-ld=lld, or tune the files one by one"))
 }
 
 /// `None` if the link may use any symbol, as that of a shared library does.

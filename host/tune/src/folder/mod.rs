@@ -169,6 +169,7 @@ fn plain_entry(unit: &Unit) -> FileRecipe {
         structure: structure_text(outline.identity.structure),
         code: Some(outline.identity.code),
         strings: None,
+        sets_level: unit.compiler.sets_level,
         baseline: number(unit.baseline.cost),
         best: number(unit.baseline.cost),
         evaluations: 0,

@@ -49,6 +49,9 @@ pub struct FileRecipe {
     /// Of the string literals, which may hold the source's path. Only a file with `try:` passes needs it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strings: Option<Digest>,
+    /// Whether its IR is first given the level's attributes, as it lacked them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sets_level: bool,
     pub baseline: serde_json::Number,
     pub best: serde_json::Number,
     /// Over all the runs that led to it.
@@ -66,6 +69,8 @@ struct StoredFile {
     structure: String,
     code: Option<Digest>,
     strings: Option<Digest>,
+    #[serde(default)]
+    sets_level: bool,
     baseline: serde_json::Number,
     best: serde_json::Number,
     evaluations: u64,
@@ -77,7 +82,8 @@ impl From<StoredFile> for FileRecipe {
     fn from(stored: StoredFile) -> Self {
         let StoredFile { object, sources, target, structure, code, strings, baseline, best, evaluations, .. } = stored;
         let choices = Choices { module: stored.module, functions: stored.functions };
-        Self { object, sources, target, structure, code, strings, baseline, best, evaluations, choices }
+        let sets_level = stored.sets_level;
+        Self { object, sources, target, structure, code, strings, sets_level, baseline, best, evaluations, choices }
     }
 }
 

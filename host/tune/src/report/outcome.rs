@@ -52,6 +52,9 @@ pub struct Outcome {
     pub(crate) is_noisy: bool,
     #[serde(skip)]
     pub(crate) adds_up: bool,
+    /// LTO gives an object alone, so a cost on the module starts from the files linked as IR.
+    #[serde(skip)]
+    pub(crate) is_against_lto: bool,
     #[serde(skip)]
     pub history: Vec<Progress>,
 }
@@ -111,7 +114,7 @@ impl Outcome {
 
     /// Such as `clang -Oz`.
     pub fn baseline_name(&self) -> String {
-        format!("clang -{}{}", self.level, if self.whole_program { " -flto" } else { "" })
+        format!("clang -{}{}", self.level, if self.is_against_lto { " -flto" } else { "" })
     }
 
     /// A cost, fit to show.

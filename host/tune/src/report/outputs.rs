@@ -45,6 +45,7 @@ pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -
         is_final: false,
         is_noisy: cost.is_noisy,
         adds_up: cost.adds_up,
+        is_against_lto: project.options.whole_program && cost.reads_object,
         history: schedule.history.clone(),
     };
     for (search, best) in searches() {

@@ -14,7 +14,7 @@ use irgym_protocol::{Digest, Error, Result};
 
 use self::shelf::Shelf;
 use self::stages::Optimised;
-pub use self::stages::outline;
+pub use self::stages::{at_level, outline};
 use crate::program::Program;
 use crate::watchdog;
 

@@ -10,6 +10,14 @@ use irgym_protocol::{Error, Level, Pipeline, Result};
 use crate::program::Program;
 use crate::watchdog;
 
+/// `None` if the start module has the level's attributes already.
+pub fn at_level(program: &Program, level: Level) -> Result<Option<Vec<u8>>> {
+    watchdog::in_llvm("its reader", || {
+        let mut module = Module::from_bitcode(&program.name, &program.start)?;
+        Ok(module.set_level(level).then(|| module.to_bitcode()))
+    })
+}
+
 pub fn outline(program: &Program, level: Level) -> Result<Outline> {
     let lowering = program.lowering()?;
     let (triple, pipeline) = match lowering.codegen() {
