@@ -3,6 +3,7 @@
 //! Arguments name the topics to run. With none, all run.
 
 mod audit;
+mod baselines;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/all/firmware/mod.rs"]
 mod firmware;
@@ -39,8 +40,13 @@ const TOPICS: &[(&str, fn())] = &[
 ];
 
 /// These take many minutes, and run only when named.
-const LONG_RUNS: &[(&str, fn())] =
-    &[("audit", audit::run), ("soak", soak::run), ("tune-earned", tune::earned), ("tune-firmware", tune_firmware::run)];
+const LONG_RUNS: &[(&str, fn())] = &[
+    ("audit", audit::run),
+    ("baselines", baselines::run),
+    ("soak", soak::run),
+    ("tune-earned", tune::earned),
+    ("tune-firmware", tune_firmware::run),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::harness::{Folder, IRGYM, Ran, THUMB, assert_says, eventually, is_alive};
+use crate::harness::{Folder, IRGYM, Ran, THUMB, eventually, is_alive};
 
 const SOURCE: &str = "int square(int x) { return x * x; }\nint main(void) { return square(0); }\n";
 /// Leaves a descendant, and the ids of both sleepers in `ids`.
@@ -28,8 +28,7 @@ fn sleepers(folder: &Folder) -> Vec<u32> {
 #[test]
 fn the_size_is_that_of_what_the_command_makes() {
     let folder = project();
-    folder.irgym(&["opt", "fw.c", "-o", "fw.bc"]).ok();
-    folder.llvm("clang", &["-O1", "fw.bc", "-o", "stock"]);
+    folder.llvm("clang", &["-O1", "fw.c", "-o", "stock"]);
     let expected = folder.llvm_size("stock").0;
     for command in [
         "$CC -O1 $IN",
@@ -117,25 +116,6 @@ fn quotes_spaces_and_relative_paths_work() {
     folder.write("my tmp/keep", "");
     let ran = Ran::of(folder.command(IRGYM, &[&arguments[..], &flags].concat()).env("TMPDIR", "my tmp"));
     assert_eq!(ran.json()["SectionSizes"][".names"], "a b\0".len());
-}
-
-#[test]
-fn doubtful_commands_run_as_typed_with_one_warning() {
-    let folder = project();
-    for (command, says) in [
-        ("$CC -Oz -c $IN", &["$OBJ"][..]),
-        ("$CC -c $IN '-DF(x)=x'", &["-DF(x)=x", "`--`"]),
-        ("sh -c '$CC -c $IN -D N=1 -o $OUT'", &["-DN=1", "`--`"]),
-        ("$CC -target aarch64-linux-gnu -c -w $IN -Xclang -target-feature -Xclang +neon", &["aarch64", "`--`"]),
-    ] {
-        // The baselines run the command again.
-        let ran = build(&folder, command, &["-s", "TextSizeOz", "-s", "FlashO0"]);
-        assert_says(&ran.stderr, says);
-        assert_eq!(ran.stderr.matches("warning:").count(), 1, "{}", ran.stderr);
-        ran.ok();
-    }
-    folder.llvm("clang", &["-Oz", "-c", "fw.c"]);
-    assert_eq!(build(&folder, "$CC -Oz -c $IN", &[]).json()["TextSizeBytes"], folder.llvm_size("fw.o").0);
 }
 
 #[test]

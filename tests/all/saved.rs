@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use irgym::{Commands, Engine, Env, ErrorKind, Notice, ProgramSpec, SavedState};
+use irgym::{Commands, Digest, Engine, Env, ErrorKind, Format, Notice, ProgramSpec, SavedState};
 
 use crate::harness::{Folder, assert_says, case, env, integer, listening_settings, program, settings};
 use crate::stock::ir;
@@ -53,13 +53,88 @@ fn the_stored_sample_of_version_1_opens_with_a_warning_about_its_plugin() {
 }
 
 #[test]
+fn a_state_of_version_1_keeps_its_ir_and_validates_against_the_baselines_that_it_had() {
+    let saved = SavedState::read(case("episodes/state-v1-baselines.json").as_ref()).unwrap();
+    let engine = Engine::new(listening_settings().0).unwrap();
+    let mut env = saved.replay(&engine, saved.program().unwrap()).unwrap();
+    let bitcode = Digest::of(&env.export(Format::Bitcode).unwrap()).to_string();
+    assert_eq!(bitcode, "f8881a411abf9cfa5a975e6dda6398d569d1da8080c3d1e40c4b1bb2e5bd7819");
+    let validation = saved.validate(&engine, saved.program().unwrap()).unwrap();
+    assert!(validation.ran && validation.is_ok(), "{validation:?}");
+    // What is measured from here on is measured against clang.
+    assert_eq!(integer(&mut env, "TextSizeO3"), integer(&mut self::env("builtin/crc32"), "TextSizeO3"));
+    assert_ne!(env.episode_reward("TextSizeO3"), saved.rewards["TextSizeO3"]);
+}
+
+/// The state as the first release would have written it.
+fn in_version_1(env: &mut Env) -> SavedState {
+    let mut json: serde_json::Value = serde_json::from_str(&env.save().unwrap().to_json()).unwrap();
+    json["version"] = 1.into();
+    json.as_object_mut().unwrap().remove("baselines").unwrap();
+    json["source"].as_object_mut().unwrap().remove("first_release").unwrap();
+    SavedState::from_json(&json.to_string()).unwrap()
+}
+
+#[test]
+fn a_state_of_version_1_takes_no_flags_from_the_build_command() {
+    let folder = Folder::new();
+    let mut spec =
+        ProgramSpec::new([folder.write("a.c", "#ifndef N\n#define N 1\n#endif\nconst char table[N] = {1};")]);
+    let mut first = Env::new(spec.load().unwrap(), settings()).unwrap();
+    first.step_with(&["globalopt".into()], &[], &["TextSizeBytes"]).unwrap();
+    let (old, new) = (in_version_1(&mut first), first.save().unwrap());
+
+    spec.commands.build = Some("$CC -DN=9 -c $IN".into());
+    let mut env = Env::new(spec.load().unwrap(), listening_settings().0).unwrap();
+    assert_says(&env.restore(&new).unwrap_err().message, &["is not that IR"]);
+    assert!(old.validate(env.engine(), spec.load().unwrap()).unwrap().problems.is_empty());
+    env.restore(&old).unwrap();
+    assert_eq!(ir(&mut env), ir(&mut first));
+    let mut again = env.save().unwrap().replay(env.engine(), spec.load().unwrap()).unwrap();
+    assert_eq!(ir(&mut again), ir(&mut first));
+}
+
+#[test]
+fn llvm_options_do_not_reach_the_actions_of_version_1() {
+    let stepped = |flags: &[&str]| {
+        let mut env = Env::new(program("builtin/json", flags), settings()).unwrap();
+        env.step("default<O3>").unwrap();
+        env
+    };
+    let (mut plain, mut tuned) = (stepped(&["-O2"]), stepped(&["-O2", "-mllvm", "-inline-threshold=2000"]));
+    assert_ne!(ir(&mut tuned), ir(&mut plain));
+    let old = in_version_1(&mut tuned);
+    tuned.restore(&old).unwrap();
+    assert_eq!(ir(&mut tuned), ir(&mut plain));
+}
+
+#[test]
+fn the_stored_sample_of_version_2_validates() {
+    let saved = SavedState::read(case("episodes/state-v2.json").as_ref()).unwrap();
+    let validation = saved.validate(&Engine::new(listening_settings().0).unwrap(), saved.program().unwrap()).unwrap();
+    assert!(validation.ran && validation.is_ok(), "{validation:?}");
+}
+
+#[test]
+fn a_state_that_could_not_be_read_back_is_not_written() {
+    let (folder, saved) = (Folder::new(), env("builtin/crc32").save().unwrap());
+    let (mut long, mut endless) = (saved.clone(), saved);
+    long.actions = vec!["x".repeat(1 << 20); 65];
+    endless.rewards.insert("TextSizeBytes".into(), f64::INFINITY);
+    for (state, cause) in [(long, "64 MiB"), (endless, "TextSizeBytes")] {
+        assert_says(&state.write(folder.path("state.json").as_ref()).unwrap_err().message, &["state.json", cause]);
+    }
+    assert!(folder.names().is_empty());
+}
+
+#[test]
 fn a_bad_file_gets_an_error_that_names_it_and_the_cause() {
     let (folder, sample) = (Folder::new(), std::fs::read_to_string(case("episodes/state-v1.json")).unwrap());
     for (text, cause) in [
         ("", "not a saved state"),
         (&sample[..sample.len() / 2], "EOF"),
         (r#"{"format": "recipe", "version": 1}"#, "its format is recipe"),
-        (r#"{"format": "irgym-state", "version": 2}"#, "newer irgym"),
+        (r#"{"format": "irgym-state", "version": 3}"#, "newer irgym"),
         (&sample.replace("\"actions\"", "\"moves\""), "missing field `actions`"),
     ] {
         let path = folder.write("state.json", text);

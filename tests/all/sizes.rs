@@ -2,7 +2,7 @@
 
 use irgym::{Engine, Env, Format, Level, State};
 
-use crate::harness::{Folder, IRGYM, RV32, Ran, THUMB, X86, corpus, files_in, integer, llvm, program, root, settings};
+use crate::harness::{Folder, IRGYM, RV32, Ran, THUMB, X86, corpus, files_in, integer, llvm, program, settings};
 
 /// Needs no header, and has something for each part of a back end: tables, strings, floats, statics and constructors.
 pub const SAMPLE: &str = r#"
@@ -23,12 +23,14 @@ fn clang_size(folder: &Folder, arguments: &[&[&str]]) -> (i64, i64) {
     folder.llvm_size("stock.o")
 }
 
-/// `TextSizeOz`, `FlashOz` and `ObjectTextSizeBytes` of a source file, each against the clang command that defines it.
+/// The baselines and `ObjectTextSizeBytes` of a source file, each against the clang command that defines it.
 fn check_source(engine: &Engine, folder: &Folder, source: &str, flags: &[&str]) -> Env {
     let mut env = Env::on(engine, program(source, flags)).unwrap();
     let (text, data) = clang_size(folder, &[&["-Oz", source], flags]);
     assert_eq!(integer(&mut env, "TextSizeOz"), text, "TextSizeOz of {source} with {flags:?}");
     assert_eq!(integer(&mut env, "FlashOz"), text + data, "FlashOz of {source} with {flags:?}");
+    let (text, _) = clang_size(folder, &[&["-O3", source], flags]);
+    assert_eq!(integer(&mut env, "TextSizeO3"), text, "TextSizeO3 of {source} with {flags:?}");
     folder.write("start.bc", env.export(Format::Bitcode).unwrap());
     let (text, _) = clang_size(folder, &[&["start.bc"], flags]);
     assert_eq!(integer(&mut env, "ObjectTextSizeBytes"), text, "ObjectTextSizeBytes of {source} with {flags:?}");
@@ -136,13 +138,6 @@ fn ir_for_any_target_is_lowered_as_clang_would_with_no_clang_installed() {
         assert_eq!(got["TextSizeOz"], clang_size(&folder, &[&["-Oz", &target, "sample.c"]]).0, "{triple}");
         assert_eq!(got["ObjectTextSizeBytes"], clang_size(&folder, &[&[&target, "sample.bc"]]).0, "{triple}");
     }
-}
-
-#[test]
-fn the_o3_baseline_of_source_compiled_for_o3_is_clangs() {
-    let (folder, source) = (Folder::new(), root("host/datasets/builtin/crc32.c"));
-    let got = folder.observe(&[&source, "-s", "TextSizeO3", "--", "-O3"]);
-    assert_eq!(got["TextSizeO3"], clang_size(&folder, &[&["-O3", &source]]).0);
 }
 
 #[test]

@@ -32,8 +32,8 @@ pub struct ProgramSpec {
     /// The folder of an archive that the inputs are named from, for a machine that has only a copy of their files.
     #[doc(hidden)]
     pub root: Option<PathBuf>,
-    /// For a saved state whose IR names an archive's file by its whole path.
-    pub(crate) has_whole_paths: bool,
+    /// For a state that the first release saved. It named an archive's files by their whole paths.
+    pub(crate) is_first_release: bool,
 }
 
 /// The plugins that may use a program's build and run commands.
@@ -79,7 +79,7 @@ impl ProgramSpec {
             timeout: DEFAULT_TIMEOUT,
             unknown_compiler: None,
             root: None,
-            has_whole_paths: false,
+            is_first_release: false,
         }
     }
 
@@ -102,7 +102,7 @@ impl ProgramSpec {
             timeout: self.timeout,
         });
         let mut frontend = Frontend::new(&self.flags, stage(&self.commands, &directory), &directory, self.timeout);
-        frontend.has_whole_paths = self.has_whole_paths;
+        frontend.has_whole_paths = self.is_first_release;
         self.inputs.iter().try_for_each(|input| match &self.root {
             Some(root) => frontend.add_file(input, &[], Some(root)),
             None => frontend.add(input),
@@ -124,6 +124,7 @@ impl ProgramSpec {
             directory,
             commands,
             origin,
+            is_first_release: self.is_first_release,
         };
         Ok(Program {
             warnings: warnings.into(),
@@ -182,7 +183,16 @@ impl Program {
         let (flags, directory, commands) = (Vec::new(), files::current_directory()?, Commands::default());
         let origin = Origin::Ir(Arguments::digest(&flags, &directory));
         let (inputs, sources) = Default::default();
-        let data = ProgramData { name: name.into(), inputs, sources, flags, directory, commands, origin };
+        let data = ProgramData {
+            name: name.into(),
+            inputs,
+            sources,
+            flags,
+            directory,
+            commands,
+            origin,
+            is_first_release: false,
+        };
         Ok(Self::from_data(data, Grantees::Any).with_ir(name, ir))
     }
 
@@ -190,7 +200,8 @@ impl Program {
     pub fn with_ir(&self, name: &str, ir: impl Into<Vec<u8>>) -> Self {
         let inputs = vec![Arc::new(Input { name: name.into(), bytes: ir.into() })];
         let (sources, origin) = (Vec::new(), self.origin_of_ir());
-        let data = ProgramData { name: name.into(), inputs, sources, origin, ..(*self.data).clone() };
+        let data =
+            ProgramData { name: name.into(), inputs, sources, origin, is_first_release: false, ..(*self.data).clone() };
         Self::from_data(data, self.grantees.clone())
     }
 
@@ -229,7 +240,7 @@ impl Program {
     /// As [`Program::with_commands`], but source is compiled again if the build command has flags that it lacks.
     pub fn built_by(&self, commands: Commands) -> Result<Self> {
         let ProgramData { inputs, sources, directory, .. } = &*self.data;
-        let Some(stage) = stage(&commands, directory).filter(|_| !sources.is_empty()) else {
+        let Some(stage) = stage(&commands, directory).filter(|_| self.data.takes_command_flags()) else {
             return Ok(self.with_commands(commands));
         };
         let flags = stage.with_flags(self.flags(), Driver { directory, timeout: DEFAULT_TIMEOUT })?;
@@ -254,9 +265,8 @@ impl Program {
         Ok(Self { inputs: self.inputs.clone(), ..Self::from_data(data, Grantees::Any) })
     }
 
-    /// The same modules, as if they had been given as IR: the build command runs as typed.
-    pub(crate) fn without_sources(&self) -> Self {
-        let data = ProgramData { sources: Vec::new(), ..(*self.data).clone() };
+    pub(crate) fn as_in_first_release(&self) -> Self {
+        let data = ProgramData { is_first_release: true, ..(*self.data).clone() };
         Self { inputs: self.inputs.clone(), ..Self::from_data(data, self.grantees.clone()) }
     }
 
@@ -335,7 +345,17 @@ impl From<FirstProgram> for Program {
     fn from(FirstProgram { data, digest, grantees, warnings, inputs: names }: FirstProgram) -> Self {
         let (name, inputs, flags, directory, commands) = data;
         let origin = Origin::Ir(Arguments::digest(&flags, &directory));
-        let data = ProgramData { name, inputs, sources: Vec::new(), flags, directory, commands, origin }.into();
+        let data = ProgramData {
+            name,
+            inputs,
+            sources: Vec::new(),
+            flags,
+            directory,
+            commands,
+            origin,
+            is_first_release: false,
+        }
+        .into();
         Self { data, digest, grantees, warnings, inputs: names, flag_files: None }
     }
 }

@@ -53,6 +53,9 @@ pub struct SavedProgram {
     pub sha256: Digest,
     /// For the reader to see, and to give again if they trust them.
     pub commands: Commands,
+    /// Whether its flags and commands meant what they did to the first release, as in every state of version 1.
+    #[serde(default = "yes")]
+    first_release: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -172,22 +175,24 @@ impl SavedState {
         spec.load().map(|program| self.as_it_was(program)).map_err(cannot)
     }
 
-    /// The program as the first release loaded it, if that is the IR that was saved, and otherwise as it is.
-    ///
-    /// That release named an archive's files by their whole paths, and took no flags from the build command.
+    /// The program in the form on which the actions replay to the IR that was saved, if it has one.
     fn as_it_was(&self, program: Program) -> Program {
         let fits = |program: &Program| ir_digest(program) == self.source.sha256;
-        let program = if fits(&program) { program } else { program.current().unwrap_or(program) };
-        let is_same = program.flags() == self.source.flags;
-        if fits(&program) || !(is_same || self.version == 1 && program.flags().ends_with(&self.source.flags)) {
-            return program;
+        let SavedProgram { flags, first_release, .. } = &self.source;
+        let may_set_options = || flags.iter().any(|flag| ["mllvm", "@", "--config"].iter().any(|it| flag.contains(it)));
+        match (fits(&program), first_release) {
+            (true, true) if may_set_options() => program.as_in_first_release(),
+            (true, _) => program,
+            // That release took no flags from the build command, and those come first.
+            (false, true) if program.flags().ends_with(flags) => {
+                let mut spec = ProgramSpec::new(program.inputs());
+                (spec.flags, spec.directory) = (flags.clone(), Some(program.data().directory.clone()));
+                spec.is_first_release = true;
+                let first = spec.load().ok().filter(fits).map(|it| it.with_commands(program.commands().clone()));
+                first.map_or(program.clone(), |first| first.granted_to(program.grantees().clone()))
+            }
+            (false, _) => program.current().unwrap_or(program),
         }
-        let mut spec = ProgramSpec::new(program.inputs());
-        (spec.flags, spec.directory) = (self.source.flags.clone(), Some(program.data().directory.clone()));
-        spec.has_whole_paths = true;
-        let Some(first) = spec.load().ok().filter(fits) else { return program };
-        let first = if is_same { first } else { first.without_sources() };
-        first.with_commands(program.commands().clone()).granted_to(program.grantees().clone())
     }
 
     /// An env at this state. It is an error if the program's IR is not the one that was saved.
@@ -200,8 +205,7 @@ impl SavedState {
     /// Replays, checks the deterministic rewards, and does [`Env::validate`] with the commands of `program`.
     pub fn validate(&self, engine: &Engine, program: Program) -> Result<Validation> {
         let program = self.as_it_was(program);
-        // The rewards of version 1 were measured with the build command as it was typed.
-        let mut env = Env::on(engine, if self.version == 1 { program.without_sources() } else { program })?;
+        let mut env = Env::on(engine, if self.source.first_release { program.as_in_first_release() } else { program })?;
         env.set_baselines(self.baselines);
         self.prepare(&mut env)?;
         let mut validation = Validation::default();
@@ -279,6 +283,7 @@ impl SavedProgram {
             directory: Some(directory.clone()).filter(|_| needs_directory),
             sha256: ir_digest(program),
             commands: program.commands().clone(),
+            first_release: program.data().is_first_release,
         }
     }
 }
@@ -293,6 +298,10 @@ impl std::fmt::Display for SavedPlugin {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{}@{} ({})", self.name, self.version, self.sha256.short())
     }
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn first_baselines() -> Baselines {

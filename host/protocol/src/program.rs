@@ -22,6 +22,8 @@ pub struct ProgramData {
     pub directory: PathBuf,
     pub commands: Commands,
     pub origin: Origin,
+    /// For a state that the first release saved: the build command runs as typed, and `-mllvm` does not reach actions.
+    pub is_first_release: bool,
 }
 
 /// Where a program's modules came from, which decides how its flags are read.
@@ -63,6 +65,13 @@ pub enum Level {
     O0,
     O3,
     Oz,
+}
+
+impl ProgramData {
+    /// Whether its flags and those of its build command are one set. On IR, the command runs as typed.
+    pub fn takes_command_flags(&self) -> bool {
+        !self.sources.is_empty() && !self.is_first_release
+    }
 }
 
 impl Level {

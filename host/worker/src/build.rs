@@ -73,7 +73,7 @@ fn completed(program: &Program, module: &impl Buildable, text: &str) -> Result<S
     let (target, host) = (program.target(), targets::host_triple());
     let subject = Subject { flags: &flags, target: &target, host: &host, are_akin };
 
-    let is_source = !program.sources.is_empty();
+    let is_source = program.takes_command_flags;
     let foreign = Some(&*target).filter(|target| !targets::same(target, &host));
     let text = stage.completed(&flags, foreign, program.level).filter(|_| is_source).unwrap_or_else(|| text.into());
     let stage = stage_of(&text)?.unwrap_or(stage);

@@ -30,6 +30,7 @@ pub struct Program {
     pub commands: Commands,
     /// Each module, and what it was compiled from. It is empty if all were given as IR.
     pub sources: Vec<(Arc<Input>, Option<Arc<Source>>)>,
+    pub takes_command_flags: bool,
     /// Set for a baseline and the states that follow it, which are lowered at its level.
     pub level: Option<Level>,
     /// The program that a baseline was made from.
@@ -65,6 +66,7 @@ impl Program {
             module_id: data.inputs.first().map_or(&data.name, |input| &input.name).clone(),
             start: given.cloned().unwrap_or_else(|| watchdog::in_llvm("its writer", || module.to_bitcode())).into(),
             sources: data.inputs.iter().cloned().zip(data.sources.iter().cloned()).collect(),
+            takes_command_flags: data.takes_command_flags(),
             level: None,
             loaded: None,
             basis,
