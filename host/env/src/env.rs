@@ -1,17 +1,17 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use irgym_protocol::{Action, Digest, Error, Format, Level, Notice, Query, Result, Value, ask};
+use irgym_protocol::{Action, Digest, Error, Format, Level, Notice, Query, Result, Value};
 
 use crate::account::Account;
 use crate::state::{Advance, Question};
+use crate::yardsticks::Yardsticks;
 use crate::{Baselines, Engine, Observation, Program, Reward, Settings, State};
 
 /// An episode: a program, the actions taken on it, and the rewards given so far.
 pub struct Env {
     state: State,
-    /// Each baseline's module, made when first measured. Indexed by level.
-    baseline_states: [Option<State>; 3],
+    yardsticks: Yardsticks,
     memory: Memory,
 }
 
@@ -23,11 +23,6 @@ struct Memory {
     probes: HashMap<String, Arc<Probe>>,
     /// The rewards that have been asked for in this episode, each with its cost.
     accounts: HashMap<String, (Arc<Probe>, Account)>,
-    baselines: Baselines,
-    /// The baselines that took a build. They hold for this episode alone, since the command may read any file.
-    built: HashMap<(Arc<Query>, Level), Arc<Value>>,
-    /// Whether a baseline's state may hold a build.
-    has_builds: bool,
     steps: u64,
     step_limit: Option<u64>,
 }
@@ -60,7 +55,7 @@ impl Env {
     /// Loads the program in an engine that other envs may share.
     pub fn on(engine: &Engine, program: Program) -> Result<Self> {
         let memory = Memory { options: engine.settings().options.clone(), ..Memory::default() };
-        Ok(Self { state: start(engine, &program)?, baseline_states: Default::default(), memory })
+        Ok(Self { state: start(engine, &program)?, yardsticks: Yardsticks::default(), memory })
     }
 
     pub fn engine(&self) -> &Engine {
@@ -94,7 +89,7 @@ impl Env {
     pub(crate) fn switch_to(&mut self, program: Program) -> Result<()> {
         let state = start(self.engine(), &program)?;
         if program != *self.program() {
-            self.baseline_states = Default::default();
+            self.yardsticks = Yardsticks::new(self.baselines());
             self.memory.probes.clear();
         }
         self.begin(state);
@@ -105,15 +100,12 @@ impl Env {
         self.state = state;
         self.memory.steps = 0;
         self.memory.accounts.clear();
-        self.memory.built.clear();
-        if std::mem::take(&mut self.memory.has_builds) {
-            self.baseline_states = Default::default();
-        }
+        self.yardsticks.forget_builds();
     }
 
     /// An independent copy that shares this env's worker.
     pub fn fork(&mut self) -> Result<Self> {
-        Ok(Self { state: self.state.fork()?, baseline_states: Default::default(), memory: self.memory.clone() })
+        Ok(Self { state: self.state.fork()?, yardsticks: self.yardsticks.fork(), memory: self.memory.clone() })
     }
 
     /// Sets `SPACE.NAME` or `PLUGIN.NAME`, for this env and its later forks. It outlasts a reset.
@@ -126,14 +118,14 @@ impl Env {
 
     /// Sets what `XOz` and `XO3` measure. A change starts a new episode. It outlasts a reset.
     pub fn set_baselines(&mut self, baselines: Baselines) {
-        if std::mem::replace(&mut self.memory.baselines, baselines) != baselines {
-            self.baseline_states = Default::default();
+        if baselines != self.baselines() {
+            self.yardsticks = Yardsticks::new(baselines);
             self.begin(State::new(self.engine(), self.program()));
         }
     }
 
     pub fn baselines(&self) -> Baselines {
-        self.memory.baselines
+        self.yardsticks.kind
     }
 
     pub fn options(&self) -> &BTreeMap<String, String> {
@@ -254,7 +246,8 @@ impl Env {
         let mut cost_at = |level| self.baseline(&cost, level).map(|value| number(&value));
         let first = cost_at(Level::O0)?;
         let divisor = reward.divisor(|level| if level == Level::O0 { Ok(first) } else { cost_at(level) })?;
-        let measured = cost.is_noisy().then(|| text_digest(self.baseline_state(Level::O0)?)).transpose()?;
+        let measured =
+            cost.is_noisy().then(|| text_digest(self.yardsticks.state(&mut self.state, Level::O0)?)).transpose()?;
         self.memory.accounts.insert(name.into(), (cost.clone(), Account::new(first, divisor, measured)));
         Ok(cost)
     }
@@ -283,38 +276,8 @@ impl Env {
     }
 
     fn baseline(&mut self, probe: &Probe, level: Level) -> Result<Arc<Value>> {
-        let key = (self.program().digest(), probe.query.clone(), self.baselines().action(level));
-        let known = self.memory.built.get(&(probe.query.clone(), level)).cloned();
-        if let Some(value) = known.or_else(|| self.engine().baselines().get(&key).cloned()) {
-            return Ok(value);
-        }
-        let measure = |state: &mut State| {
-            let value = state.advance(&[], &[probe.question()])?.values.remove(0)?;
-            Ok((value, probe.query.commands_granted && was_built(state)?))
-        };
-        let measured = self.baseline_state(level).and_then(measure);
-        self.memory.has_builds |= !matches!(measured, Ok((_, false)));
-        let what = format_args!("the {level} baseline of {}", probe.query.space);
-        let (value, was_built) = measured.map_err(|error| self.cannot_measure(what, error))?;
-        match (probe.is_noisy(), was_built) {
-            (true, _) => {}
-            (false, true) => drop(self.memory.built.insert((probe.query.clone(), level), value.clone())),
-            (false, false) => drop(self.engine().baselines().put(key, value.clone())),
-        }
-        Ok(value)
-    }
-
-    fn baseline_state(&mut self, level: Level) -> Result<&mut State> {
-        if level == Level::O0 && self.actions().is_empty() {
-            return Ok(&mut self.state);
-        }
-        let slot = &mut self.baseline_states[level as usize];
-        let state = slot.get_or_insert_with(|| State::new(self.state.engine(), self.state.program()));
-        // `O0` is the start module itself.
-        if level != Level::O0 && state.actions().is_empty() {
-            state.apply(&[self.memory.baselines.action(level)])?;
-        }
-        Ok(state)
+        let value = self.yardsticks.value(&mut self.state, probe.question(), level);
+        value.map_err(|error| self.cannot_measure(format_args!("the {level} baseline of {}", probe.query.space), error))
     }
 
     fn cannot_measure(&self, what: impl std::fmt::Display, error: Error) -> Error {
@@ -344,15 +307,6 @@ fn questions_of<'a>(
         }
     }
     questions
-}
-
-/// Whether a build may lie behind what was just measured. A new worker would not know.
-fn was_built(state: &mut State) -> Result<bool> {
-    if *state.program().commands() == Default::default() {
-        return Ok(false);
-    }
-    let worker = state.engine().worker_id();
-    Ok(state.request(|state| ask::WasBuilt { state })? || state.engine().worker_id() != worker)
 }
 
 /// Passes often say that they changed a module which is as it was. Its text does not.

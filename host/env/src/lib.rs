@@ -31,11 +31,13 @@ mod project;
 mod saved;
 mod selection;
 mod settings;
+mod spec;
 pub mod split;
 mod split_files;
 mod state;
 mod validation;
 mod withheld;
+mod yardsticks;
 
 pub use actions::{ActionSpace, NamedAction, allowed_action};
 pub use baseline::{Baselines, Observation, Reward};
@@ -53,10 +55,11 @@ pub use irgym_protocol::{
     Outcome, Plugin, PluginKind, Result, Setting, Space, Tensor, TensorKind, Value, ValueKind, WorkerInfo,
 };
 pub use output::Output;
-pub use program::{FirstProgram, Grantees, Program, ProgramSpec};
+pub use program::{FirstProgram, Grantees, Program};
 pub use project::Project;
 pub use saved::{SavedPlugin, SavedProgram, SavedState};
 pub use selection::Selection;
 pub use settings::{Notify, Settings};
+pub use spec::ProgramSpec;
 pub use state::State;
 pub use validation::Validation;

@@ -10,7 +10,7 @@ use irgym_protocol::os_text::to_path;
 use irgym_protocol::{Commands, Error, Format, Result};
 use irgym_toolchain::{Arguments, Driver, Language, Template, travel};
 
-use crate::program::DEFAULT_TIMEOUT;
+use crate::spec::DEFAULT_TIMEOUT;
 use crate::{Dataset, Env, MAX_INPUT_BYTES, ProgramSpec, Selection, Settings, path_named};
 
 /// How the files that irgym writes begin. None of these is a header.

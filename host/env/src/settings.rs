@@ -7,7 +7,7 @@ use irgym_process::{memory, text};
 use irgym_protocol::{Limits, Notice};
 
 use crate::Project;
-use crate::program::DEFAULT_TIMEOUT;
+use crate::spec::DEFAULT_TIMEOUT;
 
 /// Six times what SQLite needs.
 const MOST_WORKER_MEMORY: u64 = 4 << 30;
