@@ -7,8 +7,14 @@ use irgym::{Engine, Env, ProgramSpec};
 use crate::harness::{Folder, THUMB, X86, corpus, files_in, integer, settings};
 
 /// What the corpus needs of a libc that has no operating system.
-const FLAGS: [&str; 5] =
-    ["-w", "-DHAVE_UNISTD_H", "-Wno-implicit-function-declaration", "-DSQLITE_OS_OTHER", "-DSQLITE_THREADSAFE=0"];
+const FLAGS: [&str; 6] = [
+    "-w",
+    "-DHAVE_UNISTD_H",
+    "-Wno-implicit-function-declaration",
+    "-DSQLITE_OS_OTHER",
+    "-DSQLITE_THREADSAFE=0",
+    "-DSQLITE_OMIT_LOAD_EXTENSION",
+];
 
 pub fn run() {
     let libraries = ["zlib", "bzip2", "lz4", "lua", "sqlite"];

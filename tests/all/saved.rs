@@ -95,6 +95,20 @@ fn a_state_of_version_1_takes_no_flags_from_the_build_command() {
 }
 
 #[test]
+fn llvm_options_do_not_reach_the_actions_of_version_1() {
+    let stepped = |flags: &[&str]| {
+        let mut env = Env::new(program("builtin/json", flags), settings()).unwrap();
+        env.step("default<O3>").unwrap();
+        env
+    };
+    let (mut plain, mut tuned) = (stepped(&["-O2"]), stepped(&["-O2", "-mllvm", "-inline-threshold=2000"]));
+    assert_ne!(ir(&mut tuned), ir(&mut plain));
+    let old = in_version_1(&mut tuned);
+    tuned.restore(&old).unwrap();
+    assert_eq!(ir(&mut tuned), ir(&mut plain));
+}
+
+#[test]
 fn the_stored_sample_of_version_2_validates() {
     let saved = SavedState::read(case("episodes/state-v2.json").as_ref()).unwrap();
     let validation = saved.validate(&Engine::new(listening_settings().0).unwrap(), saved.program().unwrap()).unwrap();

@@ -179,9 +179,7 @@ impl SavedState {
     fn as_it_was(&self, program: Program) -> Program {
         let fits = |program: &Program| ir_digest(program) == self.source.sha256;
         let SavedProgram { flags, first_release, .. } = &self.source;
-        let may_set_options = || flags.iter().any(|flag| ["mllvm", "@", "--config"].iter().any(|it| flag.contains(it)));
         match (fits(&program), first_release) {
-            (true, true) if may_set_options() => program.as_in_first_release(),
             (true, _) => program,
             // That release took no flags from the build command, and those come first.
             (false, true) if program.flags().ends_with(flags) => {

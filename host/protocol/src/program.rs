@@ -22,7 +22,7 @@ pub struct ProgramData {
     pub directory: PathBuf,
     pub commands: Commands,
     pub origin: Origin,
-    /// For a state that the first release saved: the build command runs as typed, and `-mllvm` does not reach actions.
+    /// For a state that the first release saved: the build command runs as typed.
     pub is_first_release: bool,
 }
 
