@@ -84,7 +84,7 @@ fn the_server_still_gets_the_password_and_the_token() {
 fn a_command_gets_the_users_variables_and_the_documented_ones() {
     let folder = Folder::new();
     folder.write("a.c", "int main(void) { return 0; }");
-    folder.write("dump", "cat /proc/$$/environ > seen");
+    folder.write("dump", "cat /proc/$$/environ > seen; exec \"$1\"");
     std::os::unix::fs::symlink(shared_home(), folder.path("home")).unwrap();
     std::os::unix::fs::symlink(irgym_process::tools::clang().unwrap(), folder.path("my-clang")).unwrap();
     std::fs::create_dir_all(shared_home()).unwrap();
