@@ -36,6 +36,8 @@ class BaseEnv:
     datasets = Datasets()
     action_space: ActionSpace
     _np_random: np.random.Generator | None = None
+    _episode_space: ActionSpace | None = None
+    """The action space that the native env goes by."""
     _session_class = Session
     _default_actions = "default"
     _baselines = "clang"
@@ -127,7 +129,7 @@ class BaseEnv:
     @property
     def actions(self) -> list[int | str]:
         """The actions since the reset. One that is not in the action space is here as its text."""
-        return self._env.actions() if self._env else []
+        return self._episode().actions() if self._env else []
 
     @property
     def episode_reward(self) -> float | None:
@@ -204,12 +206,13 @@ class BaseEnv:
         self._current, self._env = self._on_program_of(
             saved, lambda it: (it, _native.Env.replay(engine, it._loaded(), table, saved._saved, None, self._baselines))
         )
+        self._episode_space = self.action_space
         if isinstance(self._programs, Benchmark):
             self._programs = self._current
         self._options, self._step_limit = saved._fields["options"], saved._fields["step_limit"]
 
     def validate(self, state: SavedState | PathLike | None = None) -> Validation:
-        """Builds and runs the current or a saved state, and compares it with the unoptimised program.
+        """Compares the current or a saved state with the unoptimised program: its symbols, its build and its run.
 
         A saved state's rewards are checked too. The env is left as it is.
         """
@@ -271,7 +274,15 @@ class BaseEnv:
     def _episode(self) -> _native.Env:
         if self._env is None:
             raise ResetNeededError("the env has no episode: call reset() first")
+        if self.action_space is not self._episode_space:
+            self._follow_action_space(self._env)
         return self._env
+
+    def _follow_action_space(self, env: _native.Env) -> None:
+        """A plain Gymnasium space only narrows what an agent picks from, and leaves the actions as they are."""
+        if isinstance(self.action_space, ActionSpace):
+            env.set_space(self.action_space._table())
+        self._episode_space = self.action_space
 
     def _start(self, benchmark: BenchmarkLike | None) -> Benchmark:
         """Begins an episode. After an error the env is as it was."""
@@ -299,7 +310,7 @@ class BaseEnv:
             env = _native.Env(engine, benchmark._loaded(), table, self._step_limit, self._baselines)
             for key, value in self._options.items():
                 env.set_option(key, value)
-            self._env = env
+            self._env, self._episode_space = env, self.action_space
 
     def _on_program_of(self, saved: SavedState, work: Callable[[Benchmark], Result]) -> Result:
         """The env's own program is tried first: it has the user's commands, and may have no file."""

@@ -1,5 +1,7 @@
 """Programs. CompilerGym's users call them benchmarks."""
 
+import contextlib
+import hashlib
 import json
 import os
 import shlex
@@ -59,13 +61,20 @@ class BenchmarkUri(str):
 class Benchmark:
     """A program with its flags and commands. Once loaded it is a snapshot: make another to see an edit.
 
-    `Benchmark(uri)` loads nothing until it is used. It equals its URI.
+    `Benchmark(uri)` loads nothing until it is used. It equals its URI as text, and another benchmark that has the same
+    URI, contents, flags and commands.
     """
+
+    _typed: tuple[str, str] | None = None
+    """A relative path as it was given, and the directory that it starts at."""
+    _file_digest: bytes | None = None
 
     def __init__(self, uri: PathLike) -> None:
         self.uri = canonical_uri(os.fspath(uri))
         self._program: _native.Program | None = None
         self._is_named = True
+        if self.uri.scheme == "file" and "://" not in (name := os.fspath(uri)) and not os.path.isabs(name):
+            self._typed = (name, os.getcwd())
 
     @classmethod
     def from_file(cls, uri: str, path: PathLike) -> "Benchmark":
@@ -91,10 +100,12 @@ class Benchmark:
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Benchmark):
-            return self.uri == other.uri
+            return self is other or (self.uri == other.uri and self._has_contents_of(other))
         return isinstance(other, str) and self.uri == canonical_uri(other)
 
     def __hash__(self) -> int:
+        # A key must stand for the file as it is now, even if it is never loaded.
+        self._note_file()
         return hash(self.uri)
 
     def __lt__(self, other: "Benchmark | str") -> bool:
@@ -115,8 +126,42 @@ class Benchmark:
 
     def _loaded(self) -> _native.Program:
         if self._program is None:
-            self._program = _load([self.uri], Extras())
+            self._note_file()
+            self._program = _load([self._name()], Extras())
         return self._program
+
+    def _name(self) -> str:
+        """The path goes into the IR, so it is the one that was given if that still leads to the file."""
+        return self._typed[0] if self._typed and self._typed[1] == os.getcwd() else self.uri
+
+    def _note_file(self) -> bytes | None:
+        if self._file_digest is None and self._program is None and self.uri.scheme == "file":
+            with contextlib.suppress(OSError):
+                path = Path(unquote(self.uri.path, errors="surrogateescape"))
+                self._file_digest = hashlib.sha256(path.read_bytes()).digest() if path.is_file() else None
+        return self._file_digest
+
+    def _has_contents_of(self, other: "Benchmark") -> bool:
+        files = self._note_file(), other._note_file()
+        if all(files) and files[0] != files[1]:
+            return False
+        if self._program is None and other._program is None:
+            return True
+        try:
+            return self._loaded().content() == other._loaded().content()
+        except InputError:
+            return False
+
+    def _reloaded(self, extras: Extras) -> "Benchmark":
+        """The named program with other flags or commands. If it has been loaded, it is still as it was then."""
+        if self._program and self.uri.scheme == "file" and not self._program.is_current():
+            if extras.copt or extras.project:
+                raise InputError(
+                    f"{self.uri} has changed since this benchmark was made, so it cannot be compiled with other flags\n"
+                    "  make the benchmark again"
+                )
+            return Benchmark._of(self._program.with_commands(extras.build, extras.run), self.uri)
+        return Benchmark._of(_load([self._name()], extras), self.uri)
 
     def _with(self, extras: Extras) -> "Benchmark":
         """This program, loaded for an env. One that was made with its own flags and commands keeps them."""
@@ -124,7 +169,7 @@ class Benchmark:
             self._loaded()
             return self
         if self._is_named:
-            return Benchmark._of(_load([self.uri], extras), self.uri)
+            return self._reloaded(extras)
         build, run = self.build or extras.build, self.run or extras.run
         is_same = (build, run) == (self.build, self.run)
         return self if is_same else Benchmark._of(self._loaded().with_commands(build, run), self.uri)
@@ -147,7 +192,7 @@ def make_benchmark(
     """
     if isinstance(inputs, Benchmark):
         if inputs._is_named:
-            return make_benchmark(inputs.uri, copt, system_includes, timeout, build=build, run=run)
+            return make_benchmark(inputs._name(), copt, system_includes, timeout, build=build, run=run)
         if copt:
             raise UsageError(f"{inputs} has been compiled already, so it takes no flags")
         commands = (_command(build) or inputs.build, _command(run) or inputs.run)
@@ -184,8 +229,9 @@ def make_benchmark_from_compile_commands(
 
 def named_benchmark(name: str, extras: Extras) -> Benchmark:
     """Loads what a path or URI names, and keeps that as its URI."""
-    benchmark = Benchmark._of(_load([name], extras), name)
-    benchmark._is_named = not extras.changes_program
+    benchmark = Benchmark(name)
+    benchmark._note_file()
+    benchmark._program, benchmark._is_named = _load([name], extras), not extras.changes_program
     return benchmark
 
 

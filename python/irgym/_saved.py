@@ -6,6 +6,7 @@ from typing import Any
 
 from irgym import _native
 from irgym._benchmark import Benchmark, PathLike
+from irgym.errors import _warn
 
 
 class SavedState:
@@ -57,16 +58,36 @@ class SavedState:
 
 @dataclass(frozen=True)
 class Validation:
-    """What checking a state found. It is true if there are no problems."""
+    """What checking a state found. Its truth is `okay()`, and it prints as a sentence that says whether it ran."""
 
     ran: bool
-    """Whether the program was built and run. Without a run command only the IR and the rewards can be checked."""
+    """Whether the state was built and run. It is false without a run command, and if the state does not build."""
     problems: list[str]
 
-    def okay(self) -> bool:
-        return not self.problems
+    def okay(self, *, require_run: bool | None = None) -> bool:
+        """Whether nothing is wrong. A program with no run command has had its IR and symbols checked, and no more.
 
-    __bool__ = okay
+        That is okay with `require_run=False`, as for a library, and is not with `require_run=True`. If you say
+        neither, it is okay and you are warned.
+        """
+        if self.problems or self.ran:
+            return not self.problems
+        if require_run is None:
+            _warn(
+                "the program was not run, as it has no run command, so what it does is unchecked\n"
+                "  give one with run=, or accept that with okay(require_run=False)"
+            )
+        return not require_run
+
+    def __bool__(self) -> bool:
+        return self.okay()
+
+    def __str__(self) -> str:
+        if self.problems:
+            return f"failed: {self.error_details}"
+        if self.ran:
+            return "ran, and did what the unoptimised program does"
+        return "NOT RUN, as there is no run command: the other checks found nothing"
 
     @property
     def error_details(self) -> str:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
+from gymnasium.spaces import MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from irgym import _native
 from irgym._actions import Action
 from irgym._env import LlvmEnv
+from irgym._observations import Instances
 from irgym.errors import UsageError
 
 Result = TypeVar("Result")
@@ -42,9 +44,8 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
         first = LlvmEnv(**settings)
         self.envs = [first, *self._each(range(1, num_envs), lambda _: first._sibling())]
         self.render_mode = first.render_mode
-        self.single_action_space, self.single_observation_space = first.action_space, first.observation_space
-        self.action_space = batch_space(self.single_action_space, num_envs)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self._follow_action_spaces()
+        self._follow_observation_spaces()
         self._observations: list[Any] = [None] * num_envs
         self._ended = np.zeros(num_envs, np.bool_)
 
@@ -70,9 +71,9 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
             raise UsageError(f"{self.num_envs} envs need as many actions, not {len(chosen)}")
         resetting = self._ended.tolist() if self.autoreset_mode is AutoresetMode.NEXT_STEP else [False] * self.num_envs
         moving = [index for index in range(self.num_envs) if not resetting[index]]
-        episodes, first = [self.envs[index]._episode() for index in moving], self.envs[0]
-        moves = [(chosen[index],) for index in moving]
-        outcomes = _native.step_all(episodes, moves, first._observed, first._rewarded, self.num_threads)
+        envs, moves = [self.envs[index] for index in moving], [(chosen[index],) for index in moving]
+        observed, rewarded = [env._observed for env in envs], [env._rewarded for env in envs]
+        outcomes = _native.step_all([env._episode() for env in envs], moves, observed, rewarded, self.num_threads)
 
         rewards, truncations = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)
         no_effect = np.zeros(self.num_envs, np.bool_)
@@ -106,6 +107,10 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
         for env, value in zip(self.envs, each, strict=True):
             setattr(env, name, value)
+        if name == "action_space":
+            self._follow_action_spaces()
+        elif name == "observation_space":
+            self._follow_observation_spaces()
 
     def close_extras(self, **kwargs: Any) -> None:
         for env in self.envs:
@@ -126,7 +131,24 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
         with ThreadPoolExecutor(self.num_threads) as pool:
             return list(pool.map(work, indices))
 
+    def _follow_action_spaces(self) -> None:
+        self.single_action_space = self.envs[0].action_space
+        sizes = [int(env.action_space.n) for env in self.envs]
+        is_same = len(set(sizes)) == 1
+        self.action_space = batch_space(self.single_action_space, self.num_envs) if is_same else MultiDiscrete(sizes)
+
+    def _follow_observation_spaces(self) -> None:
+        """Observations that do not fit one array come as a tuple."""
+        by_spec = {env._spec: env for env in self.envs}
+        first, *others = (env.observation_space for env in by_spec.values())
+        self.single_observation_space = first if all(other == first for other in others) else Instances(object)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self._specs = [env._spec for env in self.envs]
+
     def _batch(self) -> Any:
+        # A space may also be set on one of `envs`.
+        if self._specs != [env._spec for env in self.envs]:
+            self._follow_observation_spaces()
         space = self.single_observation_space
         out: Any = create_empty_array(space, self.num_envs, np.empty)
         return concatenate(space, self._observations, out)

@@ -79,3 +79,20 @@ def test_a_mask_resets_some_envs():
     stepped = envs.step(np.array([103, 103]))[0]
     observations, _ = envs.reset(options={"reset_mask": np.array([True, False])})
     assert observations.tolist() == [start[0].tolist(), stepped[1].tolist()]
+
+
+def test_each_env_has_its_own_spaces():
+    envs, size = irgym.LlvmVectorEnv(2), irgym.ActionSpace("size")
+    envs.reset()
+    envs.set_attr("reward_space", ["IrInstructionCount", "IrInstructionCountNorm"])
+    envs.set_attr("observation_space", ["InstCount", "Autophase"])
+    envs.set_attr("action_space", [envs.single_action_space, size])
+    start = envs.envs[0].observation["IrInstructionCount"]
+    observations, rewards, *_ = envs.step([envs.single_action_space["-sroa"], size["-sroa"]])
+    assert [len(observation) for observation in observations] == [70, 56] and observations in envs.observation_space
+    assert rewards[0] > 1 and rewards[1] == rewards[0] / start
+    assert envs.action_space.nvec.tolist() == [124, size.n]
+    for env in envs.envs:
+        env.observation_space = "Autophase"
+    assert envs.step([0, 0])[0].shape == envs.observation_space.shape == (2, 56)
+    envs.close()

@@ -4,7 +4,7 @@
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 
 /// How many forks lie between the first process and this one. Unlike the process id, it takes no system call to read.
 static DEPTH: AtomicU32 = AtomicU32::new(0);
@@ -30,6 +30,19 @@ impl<T> Lock<T> {
 
     /// A panic of an earlier holder is ignored.
     pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.own().lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` if a thread of this process holds it.
+    pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+        match self.own().try_lock() {
+            Ok(value) => Some(value),
+            Err(TryLockError::Poisoned(value)) => Some(value.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
+    }
+
+    fn own(&self) -> &Mutex<T> {
         let (depth, mut slot) = (depth(), &self.first);
         while slot.depth != depth {
             slot = slot.next.get_or_init(|| {
@@ -38,7 +51,7 @@ impl<T> Lock<T> {
                 Box::new(Slot { depth, value, next: OnceLock::new() })
             });
         }
-        slot.value.lock().unwrap_or_else(PoisonError::into_inner)
+        &slot.value
     }
 }
 

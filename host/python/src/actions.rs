@@ -11,7 +11,7 @@ type Row<'a> = (&'a str, String, &'a str, Option<&'a str>, Option<&'a str>, Opti
 pub struct ActionSpace(pub irgym::ActionSpace);
 
 /// An action as the user will see it again. Two indices may run one pipeline, so that cannot tell.
-#[derive(Clone, FromPyObject, IntoPyObjectRef)]
+#[derive(Clone, FromPyObject, IntoPyObject)]
 pub enum Choice {
     Index(usize),
     Text(String),

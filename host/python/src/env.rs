@@ -1,6 +1,9 @@
+use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use irgym::{Action, Error, Format, Step};
+use irgym_process::fork::Lock;
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -8,18 +11,22 @@ use pyo3::types::PyString;
 
 use crate::actions::{ActionSpace, Choice, choose};
 use crate::engine::Engine;
+use crate::journal::Journal;
 use crate::program::Program;
 use crate::saved::SavedState;
 use crate::value::to_python;
 use crate::wait::{exception, wait};
 
-#[pyclass(module = "irgym._native")]
+#[pyclass(frozen, module = "irgym._native")]
 pub struct Env {
-    env: irgym::Env,
-    space: irgym::ActionSpace,
-    /// One for each of the env's actions.
-    choices: Vec<Choice>,
+    /// A process that was forked during a call finds `None` here, and goes by the journal.
+    env: Lock<Option<irgym::Env>>,
+    /// Held only with the GIL, and so never at a fork.
+    journal: Mutex<Journal>,
 }
+
+/// The sole use of an env, for one call.
+pub struct Held<'a>(MutexGuard<'a, Option<irgym::Env>>);
 
 /// The actions of one step.
 pub type Move = (Vec<Choice>, Vec<Action>);
@@ -54,7 +61,7 @@ impl Env {
                 env.check_actions(&space.0)?;
             }
             env.set_step_limit(step_limit);
-            Ok(Self { env, space: space.0.clone(), choices: Vec::new() })
+            Ok(Self::of(Journal::new(&env, &space.0), env))
         })
     }
 
@@ -69,131 +76,186 @@ impl Env {
         choices: Option<Vec<Choice>>,
         baselines: &str,
     ) -> PyResult<Self> {
-        let space = space.0.clone();
-        let choice = |text: &String| Choice::of(space.resolve(text).ok().and_then(|(index, _)| index), text);
-        let choices = choices.unwrap_or_else(|| saved.0.actions.iter().map(choice).collect());
+        let choices = choices.unwrap_or_else(|| saved.0.actions.iter().map(|text| choice(&space.0, text)).collect());
         wait(py, || {
             let mut env = irgym::Env::on(&engine.0, program.0.clone())?;
             env.set_baselines(baselines.parse()?);
-            env.restore(&saved.0).map(|()| Self { env, space, choices })
+            env.restore(&saved.0)?;
+            Ok(Self::of(Journal::restored(&env, &space.0, &saved.0, choices), env))
         })
     }
 
-    fn reset(&mut self, py: Python<'_>, program: &Program) -> PyResult<()> {
-        wait(py, || {
+    fn reset(&self, py: Python<'_>, program: &Program) -> PyResult<()> {
+        let (env, mut is_reset) = (&mut *self.hold(py)?, false);
+        let result = wait(py, || {
             let program = program.0.current()?;
-            if program == *self.env.program() {
-                self.env.reset();
+            if program == *env.program() {
+                env.reset();
             } else {
-                self.env.reset_to(program)?;
+                env.reset_to(program)?;
             }
-            self.choices.clear();
+            is_reset = true;
             Ok(())
-        })
+        });
+        // Ctrl-C or a warning may raise after the work is done.
+        if is_reset {
+            let mut journal = self.journal();
+            *journal = Journal::new(env, &journal.space);
+        }
+        result
     }
 
-    fn fork(&mut self, py: Python<'_>) -> PyResult<Self> {
-        wait(py, || Ok(Self { env: self.env.fork()?, space: self.space.clone(), choices: self.choices.clone() }))
+    fn fork(&self, py: Python<'_>) -> PyResult<Self> {
+        let (env, journal) = (&mut *self.hold(py)?, self.journal().clone());
+        wait(py, || Ok(Self::of(journal, env.fork()?)))
     }
 
     fn step<'py>(
-        &mut self,
+        &self,
         actions: &Bound<'py, PyAny>,
         observations: Vec<PyBackedStr>,
         rewards: Vec<PyBackedStr>,
     ) -> PyResult<Outcome<'py>> {
-        let (py, chosen) = (actions.py(), self.choose(actions)?);
-        let (observations, rewards) = (names(&observations), names(&rewards));
-        let step = wait(py, || Ok(self.play(chosen, &observations, &rewards)))?;
-        self.outcome(py, step)
+        let (py, (choices, actions)) = (actions.py(), self.choose(actions)?);
+        let (env, observations, rewards) = (&mut *self.hold(py)?, names(&observations), names(&rewards));
+        let step = wait(py, || Ok(env.step_with(&actions, &observations, &rewards)));
+        self.journal().note(env, choices, &rewards);
+        Outcome::of(py, env, step?)
     }
 
-    fn observe<'py>(&mut self, py: Python<'py>, space: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &*wait(py, || self.env.observe(space))?)
+    fn observe<'py>(&self, py: Python<'py>, space: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &*self.with(py, |env| env.observe(space))?)
     }
 
-    fn reward(&mut self, py: Python<'_>, name: &str) -> PyResult<f64> {
-        wait(py, || self.env.reward(name))
+    fn reward(&self, py: Python<'_>, name: &str) -> PyResult<f64> {
+        let env = &mut *self.hold(py)?;
+        wait(py, || env.reward(name)).inspect(|_| self.journal().note(env, Vec::new(), &[name]))
     }
 
-    fn episode_reward(&self, name: &str) -> f64 {
-        self.env.episode_reward(name)
+    fn episode_reward(&self, py: Python<'_>, name: &str) -> PyResult<f64> {
+        Ok(self.hold(py)?.episode_reward(name))
     }
 
-    fn set_option(&mut self, py: Python<'_>, key: &str, value: &str) -> PyResult<()> {
-        wait(py, || self.env.set_option(key, value))
+    fn set_option(&self, py: Python<'_>, key: &str, value: &str) -> PyResult<()> {
+        self.with(py, |env| env.set_option(key, value))?;
+        self.journal().options.insert(key.into(), value.into());
+        Ok(())
     }
 
-    fn actions(&self) -> &[Choice] {
-        &self.choices
+    /// Has indices and flags mean what they do in another space, those of the actions so far too.
+    fn set_space(&self, py: Python<'_>, space: &ActionSpace) -> PyResult<()> {
+        let env = self.hold(py)?;
+        let mut journal = self.journal();
+        journal.choices = env.actions().iter().map(|action| choice(&space.0, &action.to_string())).collect();
+        journal.space = space.0.clone();
+        Ok(())
     }
 
-    fn steps_left(&self) -> Option<u64> {
-        self.env.steps_left()
+    fn actions(&self) -> Vec<Choice> {
+        self.journal().choices.clone()
     }
 
-    fn save(&mut self, py: Python<'_>) -> PyResult<SavedState> {
-        wait(py, || self.env.save().map(SavedState))
+    fn steps_left(&self, py: Python<'_>) -> PyResult<Option<u64>> {
+        Ok(self.hold(py)?.steps_left())
     }
 
-    fn validate(&mut self, py: Python<'_>) -> PyResult<(bool, Vec<String>)> {
-        wait(py, || self.env.validate().map(|found| (found.ran, found.problems)))
+    fn save(&self, py: Python<'_>) -> PyResult<SavedState> {
+        self.with(py, |env| env.save().map(SavedState))
+    }
+
+    fn validate(&self, py: Python<'_>) -> PyResult<(bool, Vec<String>)> {
+        self.with(py, |env| env.validate().map(|found| (found.ran, found.problems)))
     }
 
     /// The current module, with the flags and commands of its program.
-    fn snapshot(&mut self, py: Python<'_>) -> PyResult<Program> {
-        let bitcode = self.bitcode(py)?;
-        Ok(Program(self.env.program().with_ir(self.env.program().name(), bitcode)))
+    fn snapshot(&self, py: Python<'_>) -> PyResult<Program> {
+        self.with(py, |env| {
+            let bitcode = env.export(Format::Bitcode)?;
+            Ok(Program(env.program().with_ir(env.program().name(), bitcode)))
+        })
     }
 
-    fn pipeline(&mut self, py: Python<'_>) -> PyResult<String> {
-        wait(py, || self.env.pipeline())
+    fn pipeline(&self, py: Python<'_>) -> PyResult<String> {
+        self.with(py, |env| env.pipeline())
     }
 
-    fn bitcode(&mut self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        wait(py, || self.env.export(Format::Bitcode))
+    fn bitcode(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        self.with(py, |env| env.export(Format::Bitcode))
     }
 
-    fn ir(&mut self, py: Python<'_>) -> PyResult<String> {
-        wait(py, || Ok(String::from_utf8_lossy(&self.env.export(Format::Text)?).into_owned()))
+    fn ir(&self, py: Python<'_>) -> PyResult<String> {
+        self.with(py, |env| Ok(String::from_utf8_lossy(&env.export(Format::Text)?).into_owned()))
     }
 
-    fn write_bitcode(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        wait(py, || irgym::Output::for_module(&path, Format::Bitcode)?.write_module(&mut self.env))
+    fn write_bitcode(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.with(py, |env| irgym::Output::for_module(&path, Format::Bitcode)?.write_module(env))
     }
 
-    fn write_ir(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        wait(py, || irgym::Output::for_module(&path, Format::Text)?.write_module(&mut self.env))
+    fn write_ir(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.with(py, |env| irgym::Output::for_module(&path, Format::Text)?.write_module(env))
     }
 
-    fn write_object(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        wait(py, || irgym::Output::for_module(&path, Format::Object)?.write_module(&mut self.env))
+    fn write_object(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.with(py, |env| irgym::Output::for_module(&path, Format::Object)?.write_module(env))
     }
 }
 
 impl Env {
+    fn of(journal: Journal, env: irgym::Env) -> Self {
+        Self { env: Lock::new(Some(env), || None), journal: journal.into() }
+    }
+
+    pub fn journal(&self) -> MutexGuard<'_, Journal> {
+        self.journal.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn hold(&self, py: Python<'_>) -> PyResult<Held<'_>> {
+        let busy = || exception(py, &Error::usage("the env is in use by another thread: give each thread a fork"));
+        let mut env = self.env.try_lock().ok_or_else(busy)?;
+        if env.is_none() {
+            let journal = self.journal().clone();
+            *env = Some(wait(py, || journal.replay())?);
+        }
+        Ok(Held(env))
+    }
+
+    fn with<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut irgym::Env) -> irgym::Result<T> + Send,
+    ) -> PyResult<T> {
+        let env = &mut *self.hold(py)?;
+        wait(py, || work(env))
+    }
+
     pub fn choose(&self, actions: &Bound<'_, PyAny>) -> PyResult<Move> {
+        let space = self.journal().space.clone();
         // Text is iterable too, and its letters are no actions.
         if actions.is_instance_of::<PyString>() {
-            return std::iter::once(choose(&self.space, actions)).collect();
+            return std::iter::once(choose(&space, actions)).collect();
         }
-        actions.try_iter()?.map(|action| choose(&self.space, &action?)).collect()
+        actions.try_iter()?.map(|action| choose(&space, &action?)).collect()
     }
+}
 
-    pub fn start(&self, (_, actions): &Move, observations: &[&str], rewards: &[&str]) -> bool {
-        self.env.start_step(actions, observations, rewards)
+impl Deref for Held<'_> {
+    type Target = irgym::Env;
+
+    fn deref(&self) -> &irgym::Env {
+        self.0.as_ref().expect("`hold` made it")
     }
+}
 
-    pub fn play(&mut self, (choices, actions): Move, observations: &[&str], rewards: &[&str]) -> Result<Step, Error> {
-        let step = self.env.step_with(&actions, observations, rewards);
-        self.choices.extend(choices);
-        self.choices.truncate(self.env.actions().len());
-        step
+impl DerefMut for Held<'_> {
+    fn deref_mut(&mut self) -> &mut irgym::Env {
+        self.0.as_mut().expect("`hold` made it")
     }
+}
 
-    pub fn outcome<'py>(&self, py: Python<'py>, step: Result<Step, Error>) -> PyResult<Outcome<'py>> {
+impl<'py> Outcome<'py> {
+    pub fn of(py: Python<'py>, env: &irgym::Env, step: Result<Step, Error>) -> PyResult<Self> {
         let changed = step.as_ref().is_ok_and(|step| step.changed);
-        let is_at_limit = self.env.steps_left() == Some(0);
+        let is_at_limit = env.steps_left() == Some(0);
         let measured = step.and_then(|step| {
             let observations = step.observations.into_iter().collect::<Result<Vec<_>, _>>()?;
             Ok((observations, step.rewards.into_iter().collect::<Result<_, _>>()?))
@@ -206,6 +268,10 @@ impl Env {
             Err(error) => Outcome(changed, is_at_limit, vec![], vec![], Some(exception(py, &error).into_value(py))),
         })
     }
+}
+
+fn choice(space: &irgym::ActionSpace, text: &str) -> Choice {
+    Choice::of(space.resolve(text).ok().and_then(|(index, _)| index), text)
 }
 
 pub fn names(names: &[PyBackedStr]) -> Vec<&str> {

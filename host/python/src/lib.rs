@@ -8,6 +8,7 @@ mod dataset;
 mod each;
 mod engine;
 mod env;
+mod journal;
 mod keywords;
 mod names;
 mod output;

@@ -1,7 +1,9 @@
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use irgym::{Commands, CompileCommand, Error, FirstProgram, ProgramSpec, Project};
+use irgym::{Commands, CompileCommand, Digest, Error, FirstProgram, ProgramSpec, Project};
+use irgym_protocol::Input;
+use irgym_toolchain::Language;
 use pyo3::prelude::*;
 
 use crate::engine::duration;
@@ -98,6 +100,29 @@ impl Program {
 
     fn digest(&self) -> String {
         self.0.digest().to_string()
+    }
+
+    /// As `digest`, but for the program's name, and for a directory in which nothing is looked up.
+    fn content(&self) -> String {
+        let data = self.0.data();
+        let modules = Vec::from_iter(data.inputs.iter().map(|input| Digest::of(&input.bytes)));
+        let files = data.sources.iter().flatten().flat_map(|source| &source.files);
+        let files = Vec::from_iter(files.map(|file| Digest::of(&file.bytes)));
+        let has_paths = !data.flags.is_empty() || data.commands.build.is_some();
+        let place = has_paths.then(|| (data.directory.as_os_str().as_encoded_bytes(), &data.origin));
+        Digest::of_value(&(modules, files, &data.flags, &data.commands, place)).to_string()
+    }
+
+    /// Whether the files that it was made of are still as they were.
+    fn is_current(&self) -> bool {
+        let data = self.0.data();
+        let is_same = |folder: &Path, file: &Input| {
+            std::fs::read(folder.join(names::to_python(&file.name))).is_ok_and(|bytes| bytes == file.bytes)
+        };
+        let mut given = data.inputs.iter().filter(|input| Language::of(&input.name, None) == Language::Ir);
+        let mut sources = data.sources.iter().flatten();
+        given.all(|input| is_same(&data.directory, input))
+            && sources.all(|source| source.files.iter().all(|file| is_same(&source.directory, file)))
     }
 
     #[new]

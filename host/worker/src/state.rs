@@ -176,6 +176,13 @@ impl State {
         Artifact::build(&self.program, self)
     }
 
+    /// What `llvm-dis` prints for the bitcode on standard input, which names no file that the module does not.
+    pub fn text(&self) -> Result<Vec<u8>> {
+        // Reading resets the attributes of intrinsics, so the live module's text would differ from its fork's.
+        let bitcode = self.bitcode()?;
+        watchdog::in_llvm("its printer", || Module::from_bitcode("<stdin>", bitcode).map(|it| it.to_text()))
+    }
+
     pub fn export(&self, format: Format) -> Result<Vec<u8>> {
         let verified = || {
             let module = self.module()?;
@@ -183,7 +190,7 @@ impl State {
         };
         match format {
             Format::Bitcode => verified().and_then(|_| Ok(self.bitcode()?.to_vec())),
-            Format::Text => verified().map(|module| watchdog::in_llvm("its printer", || module.to_text())),
+            Format::Text => verified().and_then(|_| self.text()),
             Format::Object => self.object().cloned(),
         }
     }

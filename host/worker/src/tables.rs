@@ -10,7 +10,6 @@ use crate::facts::irgym::ir::{
     allocas, blocks, calls, functions, globals, immediates, instructions, integers, operands, successors, value_types,
     values, whole,
 };
-use crate::watchdog;
 
 pub fn add_to_linker(linker: &mut Linker<irgym_sandbox::Guest<Facts>>) -> Result<()> {
     macro_rules! add {
@@ -190,10 +189,7 @@ impl value_types::Host for Facts {
 
 impl whole::Host for Facts {
     fn text(&mut self) -> Result<String> {
-        // Reading resets the attributes of intrinsics, so the live module's text would differ from its fork's.
-        let bitcode = self.visit()?.state.bitcode()?;
-        let text = watchdog::in_llvm("its printer", || Module::from_bitcode("<stdin>", bitcode).map(|it| it.to_text()));
-        Ok(String::from_utf8(text?)?)
+        Ok(String::from_utf8(self.visit()?.state.text()?)?)
     }
 
     fn bitcode(&mut self) -> Result<Vec<u8>> {

@@ -7,12 +7,12 @@ from typing import Any
 
 from irgym import __version__, _registry
 from irgym._benchmark import make_benchmark
-from irgym._saved import Validation as ValidationResult
 from irgym._split import merge_benchmarks, split_benchmark_by_function
 from irgym.compat import datasets, envs, errors, spaces, wrappers
 from irgym.compat._env import LlvmEnv
 from irgym.compat._env import LlvmEnv as CompilerEnv
 from irgym.compat._state import CompilerEnvState, CompilerEnvStateReader, CompilerEnvStateWriter
+from irgym.compat._validation import ValidationResult
 
 __all__ = [
     "COMPILER_GYM_ENVS",

@@ -1,5 +1,6 @@
 """The env with CompilerGym's calling conventions."""
 
+import dataclasses
 import math
 import shlex
 import time
@@ -15,9 +16,10 @@ from irgym._benchmark import PathLike, make_benchmark
 from irgym._observations import ObservationSpec
 from irgym._programs import BenchmarkLike
 from irgym._rewards import RewardSpec
-from irgym._saved import SavedState, Validation
+from irgym._saved import SavedState
 from irgym.compat._observations import CompatSession
 from irgym.compat._state import CompilerEnvState, same_reward
+from irgym.compat._validation import ValidationResult
 from irgym.compat.spaces import Commandline
 from irgym.errors import Error, LlvmError, UsageError
 
@@ -184,22 +186,11 @@ class LlvmEnv(BaseEnv):
         super().restore_state(state)
         self._has_failed = False
 
-    def validate(self, state: CompilerEnvState | SavedState | PathLike | None = None) -> Validation:
-        """Builds and runs the current or a given state, and compares it with the unoptimised program."""
-        if not isinstance(state, CompilerEnvState):
-            return super().validate(state)
-        with self.fork() as env:
-            env.reset(self.benchmark if self.benchmark == state.benchmark else state.benchmark)
-            try:
-                env.apply(state)
-            except LlvmError as error:
-                return Validation(False, [str(error)])
-            found, total = env.validate(), env.episode_reward
-        if state.reward is None or total is None or same_reward(total, state.reward):
-            return found
-        return Validation(
-            found.ran, [*found.problems, f"the reward comes to {total}, and the state has {state.reward}"]
-        )
+    def validate(self, state: CompilerEnvState | SavedState | PathLike | None = None) -> ValidationResult:
+        """Compares the current or a given state with the unoptimised program: its symbols, its build and its run."""
+        started = time.monotonic()
+        result = self._validate_replay(state) if isinstance(state, CompilerEnvState) else self._validate_own(state)
+        return dataclasses.replace(result, walltime=time.monotonic() - started)
 
     def commandline(self, textformat: bool = False) -> str:
         """The actions as CompilerGym writes them. LLVM 22's `opt` takes `pipeline` instead."""
@@ -238,6 +229,27 @@ class LlvmEnv(BaseEnv):
 
     def _action_space_of(self, actions: str | Iterable[Action] | ActionSpace) -> Commandline:
         return Commandline("compilergym" if isinstance(actions, str) and actions == "PassesAll" else actions)
+
+    def _validate_own(self, state: SavedState | PathLike | None) -> ValidationResult:
+        found, current = super().validate(state), self.state if state is None else None
+        has_failed = bool(found.problems)
+        return ValidationResult(found.ran, found.problems, current, benchmark_semantics_validation_failed=has_failed)
+
+    def _validate_replay(self, state: CompilerEnvState) -> ValidationResult:
+        with self.fork() as env:
+            env.reset(self.benchmark if self.benchmark == state.benchmark else state.benchmark)
+            try:
+                env.apply(state)
+            except LlvmError as error:
+                return ValidationResult(False, [str(error)], state, actions_replay_failed=True)
+            result, total = dataclasses.replace(env._validate_own(None), state=state), env.episode_reward
+        if state.reward is None or total is None:
+            return result
+        is_wrong = not same_reward(total, state.reward)
+        wrong = [f"the reward comes to {total}, and the state has {state.reward}"] if is_wrong else []
+        return dataclasses.replace(
+            result, problems=result.problems + wrong, reward_validated=True, reward_validation_failed=is_wrong
+        )
 
     def _step_in(self, actions: Iterable[Action], observed: Observed, rewarded: Rewarded) -> Step:
         session = self._open()

@@ -1,6 +1,7 @@
 """The spaces that only CompilerGym has, and those to which it gives another type. Each is made from a plugin's."""
 
 import itertools
+import os
 import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -28,18 +29,18 @@ class _Derived(NamedTuple):
 
 
 class _BitcodeFiles:
-    """Writes each module to a new file. They all go with the session."""
+    """Writes each module to a new file. They all go with the session, and each process has its own."""
 
     def __init__(self) -> None:
         self._numbers = itertools.count()
-        self._folder: _native.Scratch | None = None
+        self._folders: dict[int, _native.Scratch] = {}
 
     def remove(self) -> None:
-        self._folder = None
+        self._folders.clear()
 
     def write(self, bitcode: bytes) -> str:
-        self._folder = self._folder or _native.Scratch()
-        return self._folder.write(f"module-{next(self._numbers)}.bc", bitcode)
+        folder = self._folders.get(os.getpid()) or self._folders.setdefault(os.getpid(), _native.Scratch())
+        return folder.write(f"module-{next(self._numbers)}.bc", bitcode)
 
 
 def _tokens(columns: dict[str, Any]) -> list[LexedToken]:

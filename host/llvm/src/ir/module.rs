@@ -190,10 +190,21 @@ fn read_input(context: &Context, input: &Input) -> Result<Unowned> {
     } else if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
         Err("it is UTF-16 text: save it as UTF-8".into())
     } else {
-        parse(ffi::irgym_parse_text, context, name, bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+        parse_text(context, name, bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
     };
     let verified = parsed.and_then(|module| verify(&module).map(|()| module));
     verified.map_err(|why| Error::input(why).context(format_args!("cannot load {name}")))
+}
+
+fn parse_text(context: &Context, path: &str, text: &[u8]) -> Result<Unowned, String> {
+    let module = parse(ffi::irgym_parse_text, context, path, text)?;
+    // LLVM takes the whole path for a missing `source_filename`, and the folders are no part of the program.
+    let is_named =
+        text.split(|&byte| byte == b'\n').any(|line| line.trim_ascii_start().starts_with(b"source_filename"));
+    if let Some((_, file)) = path.rsplit_once('/').filter(|_| !is_named) {
+        module.set_source_file_name(file);
+    }
+    Ok(module)
 }
 
 fn check_producer(bytes: &[u8]) -> Result<(), String> {
