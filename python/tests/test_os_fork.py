@@ -105,6 +105,11 @@ def test_each_process_has_its_own_bitcode_files(make_compat):
     env = make_compat()
     env.reset()
     own = env.observation["BitcodeFile"]
-    paths = {in_child(lambda: env.observation["BitcodeFile"]) for _ in range(2)}
+
+    def write_and_close():
+        with env:
+            return env.observation["BitcodeFile"]
+
+    paths = {in_child(write_and_close) for _ in range(2)}
     assert in_child(env.close) is None
     assert len(paths | {own, env.observation["BitcodeFile"]}) == 4 and Path(own).read_bytes() == env.bitcode

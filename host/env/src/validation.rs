@@ -120,5 +120,5 @@ impl Env {
 }
 
 fn is_of_state(error: &Error) -> bool {
-    !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System)
+    !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System | ErrorKind::Memory)
 }

@@ -26,10 +26,12 @@ pub struct Scratch {
 impl Scratch {
     pub fn new() -> Result<Self> {
         let parent = Self::parent();
+        // Forked processes draw the same random names, and one's path must not come to mean another's file.
+        let prefix = format!("{PREFIX}{}-", std::process::id());
         let mut leftovers = leftovers();
         let create = || loop {
             let private = Permissions::from_mode(0o700);
-            let path = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(&parent)?.keep();
+            let path = tempfile::Builder::new().prefix(&prefix).permissions(private).tempdir_in(&parent)?.keep();
             // A sweep may take the folder before it is locked.
             match File::open(&path) {
                 Ok(folder) if folder.lock().is_err() || path.exists() => {
