@@ -29,6 +29,10 @@ fn actions_that_break_a_program_in_compilergyms_space_do_not_in_the_default_one(
     let cases = [
         ("audit/exceptions.cpp", "-lowerinvoke -simplifycfg -mem2reg"),
         ("audit/coroutines.cpp", "-coro-early -coro-cleanup"),
+        ("audit/coroutines.cpp", "-reg2mem"),
+        ("audit/library.cpp", "-elim-avail-extern"),
+        ("audit/calls.c", "-mergereturn"),
+        ("audit/poison.c", "-sroa -flattencfg -inline -sccp -instcombine -simplifycfg"),
         ("audit/jumps.c", "-sroa -lower-expect -hotcoldsplit"),
         ("audit/symbols.c", "-mergefunc"),
         ("audit/symbols.c", "-strip"),
@@ -47,15 +51,12 @@ fn actions_that_break_a_program_in_compilergyms_space_do_not_in_the_default_one(
     }
 }
 
-/// No run would show these faults every time.
+/// No run would show a race every time.
 #[test]
-fn atomics_stay_and_so_does_a_body_that_must_be_inlined() {
-    let inlined = "define available_externally i32 @f() alwaysinline {\n ret i32 1\n}\n\
-                   define i32 @main() {\n %r = call i32 @f()\n ret i32 %r\n}";
-    for (mut env, flag) in [(env(&case("audit/threads.c")), "-loweratomic"), (of_ir(inlined), "-elim-avail-extern")] {
-        assert!(!take(&mut env, "default", flag), "{flag}");
-        assert!(take(&mut env, "compilergym", flag), "{flag}");
-    }
+fn atomics_stay_and_vector_code_does_not_crash_llvm() {
+    let mut threads = env(&case("audit/threads.c"));
+    assert!(!take(&mut threads, "default", "-loweratomic"));
+    assert!(take(&mut threads, "compilergym", "-loweratomic"));
     assert!(!take(&mut env(&case("crash/scalarizer_segv.ll")), "default", "-scalarizer"));
 }
 
@@ -68,6 +69,9 @@ fn a_guarded_action_still_runs_where_it_is_safe() {
                  define internal i32 @g(i32 %x) {\n %y = call i32 @g(i32 %x)\n ret i32 %y\n}";
     let cold = "declare void @g() cold\ndefine void @f(i1 %c) {\n br i1 %c, label %a, label %b\n\
                 a:\n call void @g()\n call void @g()\n call void @g()\n call void @g()\n br label %b\nb:\n ret void\n}";
+    let both = "declare void @g()\ndefine void @f(i1 noundef %x, i8 noundef %y) {\n br i1 %x, label %a, label %c\n\
+                a:\n %z = icmp eq i8 %y, 0\n br i1 %z, label %b, label %c\n\
+                b:\n call void @g()\n br label %c\nc:\n ret void\n}";
     let coroutines = || Env::new(program(&case("audit/coroutines.cpp"), &["-std=c++20"]), settings()).unwrap();
     let cases = [
         (of_ir(cannot_unwind), "", "-lowerinvoke"),
@@ -75,6 +79,8 @@ fn a_guarded_action_still_runs_where_it_is_safe() {
         (of_ir("define available_externally void @f() {\n ret void\n}"), "", "-elim-avail-extern"),
         (of_ir("define <2 x i8> @f(<2 x i8> %x) {\n %y = add <2 x i8> %x, %x\n ret <2 x i8> %y\n}"), "", "-scalarizer"),
         (env("builtin/json"), "", "-strip"),
+        (env("builtin/json"), "-sroa", "-reg2mem"),
+        (of_ir(both), "", "-flattencfg"),
         (of_ir(cold), "", "-hotcoldsplit"),
         (env("builtin/sha256"), "-sroa", "-separate-const-offset-from-gep"),
         (coroutines(), "-coro-early", "-coro-split"),

@@ -15,6 +15,11 @@ fn hazard_of(pass: &str) -> Option<(&'static str, Option<&'static str>)> {
         "lower-atomic" => ("breaks programs that have threads", "runs only if nothing is atomic"),
         "coro-split" => ("expects coro-early to have run", "runs only after -coro-early"),
         "coro-cleanup" => ("breaks a coroutine that is not yet split", "runs only after -coro-split"),
+        "reg2mem" => ("breaks a coroutine that is not yet split", "runs only if there is no unsplit coroutine"),
+        "mergereturn" => ("breaks a tail call that is required", "runs only if no call is `musttail`"),
+        "flatten-cfg" => {
+            ("tests conditions that may be poison", "runs only if no condition that it could merge can be poison")
+        }
         "hotcoldsplit" | "partial-inliner" => {
             ("outlines setjmp and parts of coroutines", "runs only if there is no setjmp and no unsplit coroutine")
         }

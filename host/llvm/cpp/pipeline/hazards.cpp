@@ -6,10 +6,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/EHPersonalities.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
 
 using namespace llvm;
 using namespace irgym;
@@ -47,6 +49,31 @@ bool isUnprepared(Function &function) {
            return call && call->getIntrinsicID() == Intrinsic::coro_id &&
                   isa<ConstantPointerNull>(call->getArgOperand(2));
          });
+}
+
+bool hasRequiredTailCall(Function &function) {
+  return any_of(function, [](const BasicBlock &block) { return block.getTerminatingMustTailCall(); });
+}
+
+// The pass turns `a && b` into a plain `and`, which is poison if `b` is, whatever `a` says.
+bool hasGuardedPoison(Function &function) {
+  return any_of(function, [](const BasicBlock &block) {
+    const auto *branch = dyn_cast<BranchInst>(block.getTerminator());
+    const BasicBlock *before = block.getSinglePredecessor();
+    if (!branch || !branch->isConditional() || !before)
+      return false;
+    auto isSpeculable = [](const Instruction &instruction) { return isSafeToSpeculativelyExecute(&instruction); };
+    auto isShared = [&](const BasicBlock *next) { return is_contained(successors(before), next); };
+    // LLVM cannot be asked about the block's own values: it would rule poison out because the block branches on them.
+    auto bringsPoison = [&](const Value *operand) {
+      const auto *source = dyn_cast<Instruction>(operand);
+      if (source && source->getParent() == &block)
+        return canCreatePoison(cast<Operator>(source));
+      return !isa<BasicBlock>(operand) && !isGuaranteedNotToBePoison(operand);
+    };
+    return any_of(successors(&block), isShared) && all_of(drop_end(block), isSpeculable) &&
+           any_of(block, [&](const Instruction &instruction) { return any_of(instruction.operands(), bringsPoison); });
+  });
 }
 
 // `longjmp` would return into the frame of an outlined function that has ended.
@@ -154,7 +181,10 @@ Hazard hazardOf(StringRef pipeline) {
       .Case("function(lower-atomic)", inAnyInstruction<isAtomic>)
       .Case("function(lower-invoke)", inAnyFunction<catchesExceptions>)
       .Case("cgscc(coro-split)", inAnyFunction<isUnprepared>)
-      .Case("coro-cleanup", inAnyFunction<isUnsplit>)
+      // reg2mem's variables would go into the coroutine's frame, and be used after that is freed.
+      .Cases({"coro-cleanup", "function(reg2mem)"}, inAnyFunction<isUnsplit>)
+      .Case("function(mergereturn)", inAnyFunction<hasRequiredTailCall>)
+      .Case("function(flatten-cfg)", inAnyFunction<hasGuardedPoison>)
       .Cases({"hotcoldsplit", "partial-inliner"}, cannotBeOutlinedFrom)
       .Case("elim-avail-extern", inAnyFunction<awaitsInlining>)
       .Cases({"strip", "strip-nondebug"}, needsLocalNames)
