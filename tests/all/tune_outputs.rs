@@ -1,5 +1,7 @@
 //! What `irgym tune` writes is true, can be read back, and can be shared.
 
+use std::os::unix::ffi::OsStrExt;
+
 use serde_json::{Value as Json, json};
 
 use crate::forced::force;
@@ -174,4 +176,17 @@ fn the_baseline_of_ir_is_what_clang_ships_of_its_source() {
             folder.read("again.o") == folder.read(&format!("out/{}", ir["files"][object]["object"].as_str().unwrap()))
         );
     }
+}
+
+#[test]
+fn a_source_whose_name_is_not_utf_8_is_known_again() {
+    let (folder, name) = (project(), std::ffi::OsStr::from_bytes(b"caf\xe9.c"));
+    std::fs::write(folder.directory().join(name), folder.read("ledger.c")).unwrap();
+    let run = |words: &[&str]| Ran::of(folder.command(IRGYM, words).arg(name));
+    for _ in 0..2 {
+        let outcome = run(&["tune", "-o", "out", "--json", "--evaluations", "4", "--no-prune"]).json();
+        assert_eq!((&outcome["files"][0]["object"], &outcome["kept"]), (&"caf_.o".into(), &json!([])));
+    }
+    run(&["cc", "--recipe", "out/recipe.json", "-c", "-o", "again.o"]).ok();
+    assert!(folder.read("again.o") == folder.read("out/caf_.o"));
 }

@@ -155,7 +155,7 @@ impl Source {
         Some(self.file_name())
     }
 
-    fn file_name(&self) -> OsString {
+    pub(crate) fn file_name(&self) -> OsString {
         match self.input.strip_prefix("file://") {
             Some(path) => OsString::from_vec(percent_encoding::percent_decode(from_text(path).as_bytes()).collect()),
             None => from_text(&self.input),

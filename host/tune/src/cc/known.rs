@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use irgym_protocol::Result;
+use irgym_toolchain::words::to_text;
 use irgym_toolchain::{Arguments, Language};
 
 use crate::recipe::{FileRecipe, Recipe, SourceRecord};
@@ -24,9 +25,11 @@ impl<'a> Known<'a> {
         let (mut all, mut ranks): (Vec<Self>, Vec<usize>) = Default::default();
         for (place, input) in arguments.inputs() {
             let is_compiled = Language::of(input, arguments.language_at(place)) != Language::Other;
-            let Some(input) = input.to_str().filter(|_| is_compiled) else { continue };
+            if !is_compiled {
+                continue;
+            }
             let source = Source {
-                input: input.into(),
+                input: to_text(input),
                 flags: arguments.flags_for(place),
                 directory: directory.into(),
                 is_listed: false,

@@ -106,7 +106,7 @@ impl Cc<'_> {
         let stdout = is_piped.then(|| File::create(&held).map_err(|cause| Error::io("create", &held, cause)));
         let (status, jobs) =
             foreground::clang_with_jobs(self.driver, &command.and(level.words()), stdout.transpose()?)?;
-        let chain = Job::chain(&jobs, source.input.as_ref());
+        let chain = Job::chain(&jobs, &source.file_name());
         let written = chain.last().filter(|job| job.makes_object()).and_then(|job| job.output());
         let path = if is_piped { Some(held) } else { written.map(PathBuf::from) };
         // What went to a device is gone.
@@ -127,7 +127,7 @@ impl Cc<'_> {
     /// IR, or a whole program, of which clang's `-c` would make something else or nothing.
     fn compile_other(&self, known: &Known, command: &Arguments) -> Result<ExitStatus> {
         let default =
-            || Path::new(Path::new(&known.sources[0].input).file_name().unwrap_or_default()).with_extension("o");
+            || Path::new(Path::new(&known.sources[0].file_name()).file_name().unwrap_or_default()).with_extension("o");
         let output = command.output().map_or_else(default, PathBuf::from);
         let planned = command.without(|argument| known.places.len() > 1 && argument.is("-c --compile"));
         match self.make(known, &planned, None)? {
@@ -162,7 +162,7 @@ impl Cc<'_> {
     fn make(&self, known: &Known, command: &Arguments, link: Option<Link>) -> Result<Made> {
         let at_level = known.sources.iter().map(|source| self.at_level(source)).collect::<Result<Vec<_>>>()?;
         let jobs = self.driver.jobs(&command.and(at_level[0].1.words()), &self.scratch)?;
-        let chain = |source: &Source| Job::chain(&jobs, source.input.as_ref());
+        let chain = |source: &Source| Job::chain(&jobs, &source.file_name());
         let (mut start, first) = (Start { sources: Vec::new(), reference: None }, chain(&known.sources[0]));
         for (source, _) in at_level {
             let own = chain(&source);

@@ -93,7 +93,8 @@ pub(super) fn name_objects(units: &mut [Unit], earlier: &[Option<FileRecipe>], k
     };
     let inherited: Vec<_> = earlier.iter().map(inherit).collect();
     for (unit, inherited) in units.iter_mut().zip(inherited) {
-        let stem = Path::new(&unit.records[0].path).file_stem().unwrap_or_default().to_string_lossy();
+        // JSON has to spell the name as the disk does.
+        let stem = unit.records[0].file().file_stem().unwrap_or_default().to_string_lossy().replace('\u{fffd}', "_");
         let stem = if unit.compiler.setup.whole.is_some() { "program" } else { &stem };
         let mut names = [format!("{stem}.o")].into_iter().chain((2..).map(|number| format!("{stem}-{number}.o")));
         let name = inherited.or_else(|| names.find(|name| taken.insert(name.clone())));
