@@ -28,7 +28,7 @@ pub struct Arguments {
     #[arg(short, long = "space", value_name = "SPACE")]
     spaces: Vec<String>,
 
-    /// Passes to apply first, as for `opt -passes`. 'clang<Oz>' is the pipeline of `clang -Oz`
+    /// Passes to apply first, as for `opt -passes`. 'clang<Oz>' is the pipeline of `clang -Oz`, and 'baseline<Oz>' what it ships
     #[arg(long, value_name = "PIPELINE")]
     passes: Option<String>,
 

@@ -14,7 +14,7 @@ Examples:
   irgym opt a.c b.c --passes 'default<Oz>' -o small.bc
   irgym opt builtin/crc32 --passes sroa -o -")]
 pub struct Arguments {
-    /// Passes to apply, as for `opt -passes`. 'clang<Oz>' is the pipeline of `clang -Oz`
+    /// Passes to apply, as for `opt -passes`. 'clang<Oz>' is the pipeline of `clang -Oz`, and 'baseline<Oz>' what it ships
     #[arg(long, value_name = "PIPELINE")]
     passes: Option<String>,
 
