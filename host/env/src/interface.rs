@@ -67,7 +67,7 @@ fn listed<'a>(globals: impl Iterator<Item = &'a Global>) -> Option<String> {
     let names: Vec<_> = globals.map(|global| &*global.name).collect();
     match names.len() {
         0 => None,
-        ..=NAMED => Some(names.join(", ")),
+        1..=NAMED => Some(names.join(", ")),
         count => Some(format!("{} and {} more", names[..NAMED].join(", "), count - NAMED)),
     }
 }
