@@ -40,8 +40,9 @@ fn a_total_is_that_of_the_objects_whatever_the_plugin_imports() {
 fn a_noisy_gain_is_saved_but_not_claimed_until_it_is_tested() {
     let folder = project();
     folder.llvm("clang", &["-O3", "-c", "ledger.c"]);
-    // Only clang's object is slow. The run interrupts the search, its worker's parent, once a choice is saved.
-    let run = "sh -c 'cmp -s $BIN ledger.o && sleep 0.15; grep -qs try: out/recipe.json && kill -INT $(cat id); true'";
+    // Only clang's object is slow. The run interrupts the search once a choice is saved.
+    let run = "sh -c 'cmp -s $BIN ledger.o && sleep 0.15; grep -qs try: out/recipe.json && kill -INT $(cat id); \
+        test -s $BIN'";
     let once = ["--option", "Runtime.repeats=1", "--option", "Runtime.warmups=0"];
     let words = ["-c", "echo $$ > id; exec \"$@\"", "sh", IRGYM, "tune", "ledger.c", "-o", "out", "--json"];
     let search = ["--cost", "Runtime", "--try", "default<O3>", "--build", "cp $OBJ $OUT", "--run", run];
