@@ -29,6 +29,7 @@ mod guarded;
 mod guards;
 mod harness;
 mod hosts;
+mod image_bytes;
 mod inputs;
 mod installing;
 mod instcount;

@@ -14,6 +14,9 @@ pub enum Problem {
     Universal,
     ThinArchive,
     NoMembers,
+    NotLinked,
+    NotElf,
+    NoSections,
     Damaged(object::Error),
     Member(String, Box<Problem>),
 }
@@ -34,6 +37,9 @@ impl fmt::Display for Problem {
             Self::Universal => "it is a universal binary. Build for one architecture",
             Self::ThinArchive => "it is a thin archive, which holds only its members' paths. Make an ordinary one",
             Self::NoMembers => "it is an archive with no object in it",
+            Self::NotLinked => return write!(out, "is not an image: it has not been linked"),
+            Self::NotElf => return write!(out, "is not an ELF image"),
+            Self::NoSections => return write!(out, "is an image whose section headers have been stripped"),
             Self::Damaged(error) => return write!(out, "is not a valid object file: {error}"),
             Self::Member(name, problem) => return write!(out, "is an archive whose member {name} {problem}"),
         };

@@ -1,7 +1,9 @@
-//! Code and data sizes of objects, executables and archives, counted as `llvm-size` counts them.
+//! Code and data sizes of objects, executables and archives, counted as `llvm-size` counts them, and what a linked
+//! image takes of flash and RAM.
 
 mod artifact;
 mod functions;
+mod image;
 mod sections;
 
 use std::collections::HashMap;
@@ -9,6 +11,8 @@ use std::collections::hash_map::Entry;
 
 use irgym_plugin::{Error, Module, Observer, Options, Result, Space, Value, ValueKind, log};
 use object::File;
+
+use crate::image::Image;
 
 /// Bytes by name. A name may recur.
 type Sizes = Vec<(String, u64)>;
@@ -21,6 +25,7 @@ impl Observer for TextSize {
             Space::integer_cost(name, description).with_hint("needs", needs).with_hint("adds-up", "true")
         };
         let size = |name, description| cost(name, description, "object").with_hint("function-price", "bytes");
+        let linked = |name, description| Space::integer_cost(name, description).with_hint("needs", "build");
         let breakdown = |name, description, part| {
             Space::new(name, description, ValueKind::NamedIntegers).with_hint("breakdown", part)
         };
@@ -28,6 +33,13 @@ impl Observer for TextSize {
             cost("ObjectTextSizeBytes", "Text size after `clang -c` with no -O", "module"),
             size("TextSizeBytes", "Text size of the build, or of the module lowered as for -Oz"),
             size("FlashBytes", "TextSizeBytes plus initialised data"),
+            linked("ImageBytes", "What the linked image stores in flash: allocated sections that have contents")
+                .with_hint("function-price", "bytes"),
+            linked(
+                "RamBytes",
+                "What the linked image takes of RAM: sections that are copied there or have no contents",
+            )
+            .with_hint("reports", "ram"),
             breakdown("SectionSizes", "Bytes in each section of the build", "sections"),
             breakdown("FunctionSizes", "Bytes in each function of the build, largest first", "functions"),
         ]
@@ -40,14 +52,19 @@ impl Observer for TextSize {
             ("the module's object", module.unoptimised_object()?)
         } else if module.has_build_command() {
             ("what the build command made", module.build()?.bytes()?)
+        } else if matches!(space, "ImageBytes" | "RamBytes") {
+            ("the linked program", module.build()?.bytes()?)
         } else {
             ("the module's object", module.object()?)
         };
-        let files = artifact::object_files(&bytes).map_err(|problem| Error::new(format_args!("{origin} {problem}")))?;
+        let refuse = |problem| Error::new(format_args!("{origin} {problem}"));
+        let files = artifact::object_files(&bytes).map_err(refuse)?;
         let columns = || files.iter().map(sections::columns);
         Ok(match space {
             "ObjectTextSizeBytes" | "TextSizeBytes" => Value::Integer(total(columns().map(|columns| columns.text))),
             "FlashBytes" => Value::Integer(total(columns().flat_map(|columns| [columns.text, columns.data]))),
+            "ImageBytes" => Value::Integer(total(Image::of(&files).map_err(refuse)?.flash())),
+            "RamBytes" => Value::Integer(total(Image::of(&files).map_err(refuse)?.ram())),
             "SectionSizes" => Value::NamedIntegers(totals_by_name(&files, sections::sizes)),
             "FunctionSizes" => {
                 let mut sizes = totals_by_name(&files, functions::sizes);
