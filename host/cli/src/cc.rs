@@ -4,21 +4,35 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use irgym::Settings;
-use irgym_tune::Recipe;
+use irgym_tune::{Cc, Task};
 
 /// Clang has no time limit, so this is only for a compile that has hung.
 const TIMEOUT: Duration = Duration::from_secs(3600);
 
-/// Stand in for clang, compiling the files of a recipe as `irgym tune` did
+/// Stand in for a build's compiler, to record the build or to follow a recipe
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  make CC=\"irgym cc --recipe tuned/recipe.json\"")]
+#[command(
+    group = clap::ArgGroup::new("task").required(true),
+    override_usage = "irgym cc (--record DIR | --recipe FILE) [--strict] [COMPILER] ARGUMENTS...",
+    after_help = "Examples:
+  make CC=\"irgym cc --record $PWD/recorded arm-none-eabi-gcc\"
+  make CC=\"irgym cc --recipe $PWD/tuned/recipe.json arm-none-eabi-gcc\""
+)]
 pub struct Arguments {
-    /// The recipe.json that `irgym tune` wrote
-    #[arg(long, value_name = "FILE")]
-    recipe: PathBuf,
+    /// Build as usual, and keep a record here for `irgym tune`
+    #[arg(long, value_name = "DIR", group = "task")]
+    record: Option<PathBuf>,
 
-    /// Whatever clang takes
-    #[arg(value_name = "CLANG_ARGUMENTS", trailing_var_arg = true, allow_hyphen_values = true)]
+    /// The recipe.json that `irgym tune` wrote
+    #[arg(long, value_name = "FILE", group = "task")]
+    recipe: Option<PathBuf>,
+
+    /// Fail where the recipe is stale or does not apply
+    #[arg(long)]
+    strict: bool,
+
+    /// A clang or GCC driver, by default clang 22, and whatever it takes
+    #[arg(value_name = "ARGUMENTS", trailing_var_arg = true, allow_hyphen_values = true)]
     words: Vec<OsString>,
 }
 
@@ -26,9 +40,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let mut settings = Settings::default();
     // Nor has it a memory limit, and a build must not fail on what was tuned with a higher one.
     (settings.timeout, settings.worker_memory) = (TIMEOUT, u64::MAX);
-    let status = irgym_tune::cc(&Recipe::read(&arguments.recipe)?, &arguments.words, &settings)?;
+    let task = arguments.record.map(Task::Record).or(arguments.recipe.map(Task::Follow)).expect("clap requires one");
+    let status = Cc { task, is_strict: arguments.strict }.run(&arguments.words, &settings)?;
     if !status.success() {
-        // Clang has said why.
+        // The compiler has said why.
         std::process::exit(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1));
     }
     Ok(())

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 
 use irgym_process::{files, interrupt};
-use irgym_tune::{Progress, Recipe};
+use irgym_tune::Progress;
 use pyo3::prelude::*;
 
 use crate::engine::Engine;
@@ -60,6 +60,7 @@ pub fn write_file(py: Python<'_>, path: PathBuf, contents: &[u8]) -> PyResult<()
 /// Returns clang's exit status, or a signal's number below 0.
 #[pyfunction]
 pub fn cc(py: Python<'_>, engine: &Engine, recipe: PathBuf, arguments: Vec<std::ffi::OsString>) -> PyResult<i32> {
-    let status = wait(py, || irgym_tune::cc(&Recipe::read(&recipe)?, &arguments, engine.0.settings()))?;
+    let cc = irgym_tune::Cc { task: irgym_tune::Task::Follow(recipe), is_strict: false };
+    let status = wait(py, || cc.run(&arguments, engine.0.settings()))?;
     Ok(status.code().or(status.signal().map(|signal| -signal)).unwrap_or(1))
 }

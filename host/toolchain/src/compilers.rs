@@ -1,68 +1,116 @@
-//! What a compiler's name says of the code that it makes. A database's compiler is never run.
+//! The compiler that a build names, and a command divided into launchers, compiler and arguments.
 
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 
-const DRIVERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
-/// Wrappers of this machine's compiler, as in `musl-gcc`.
-const WRAPPERS: [&str; 6] = ["afl", "hfuzz", "musl", "llvm", "color", "ccache"];
-/// Other compilers for this machine.
-const NATIVE: &str = "irgym c89 c99 tcc icc icpc icx icpx mpicc mpicxx mpic++ gclang gclang++ wllvm wllvm++ colorgcc";
-/// Targets whose triple is one word.
-const BARE_TARGETS: [&str; 2] = ["avr", "msp430"];
+use irgym_process::{run_in_foreground, tools};
+use irgym_protocol::Result;
 
-#[derive(Debug, PartialEq)]
-pub(crate) enum Target {
-    Native,
-    Cross(String),
+use crate::names::{Name, Target, base_name, is_launcher};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// The clang that irgym itself uses.
+    Ours,
+    /// Another clang, which may have a target and headers of its own.
+    Clang,
+    Gcc,
+    /// Its name does not say, as with a script. Asking it does.
     Unknown,
 }
 
-pub(crate) struct Compiler {
-    pub target: Target,
-    /// It compiles a `.c` file as C++.
-    pub is_cxx: bool,
-    pub is_gcc: bool,
+/// A driver of clang or GCC.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Compiler {
+    /// As the build names it. `None` is irgym's own clang.
+    pub word: Option<OsString>,
+    pub family: Family,
+    pub(crate) name: Name,
+}
+
+/// `[LAUNCHER]... [COMPILER] ARGUMENTS...`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Invocation {
+    /// Such as ccache.
+    pub launchers: Vec<OsString>,
+    pub compiler: Compiler,
+    /// As typed, with no response file read.
+    pub words: Vec<OsString>,
 }
 
 impl Compiler {
-    /// `word` is the first of a command that ran in `directory`.
-    pub fn named(word: &str, directory: &Path) -> Self {
-        let mut compiler = Self::from_name(base_name(word));
-        // A toolchain may have a plain `cc` that is a link to its cross compiler.
-        if compiler.target == Target::Native
-            && word.contains('/')
-            && let Ok(real) = directory.join(word).canonicalize()
-            && let Target::Cross(triple) = Self::from_name(base_name(&real.to_string_lossy())).target
-            && !(triple.starts_with(std::env::consts::ARCH) && triple.contains("linux"))
-        {
-            compiler.target = Target::Cross(triple);
-        }
-        compiler
+    pub fn ours() -> Self {
+        Self { word: None, family: Family::Ours, name: Name::parse("clang") }
     }
 
-    /// A driver's name may follow a triple, and be followed by a version or a variant: `x86_64-w64-mingw32-gcc-posix`.
-    fn from_name(name: &str) -> Self {
-        let parts: Vec<_> = name.split('-').collect();
-        let unversioned = |part: &str| part.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned();
-        let at = parts.iter().rposition(|part| DRIVERS.contains(&&*unversioned(part)));
-        let driver = at.map_or(name.into(), |at| unversioned(parts[at]));
-        let target = match at.map(|at| &parts[..at]) {
-            // It has another syntax, and is for Windows.
-            _ if name.contains("clang-cl") => Target::Unknown,
-            Some([]) => Target::Native,
-            Some([one]) if WRAPPERS.contains(one) => Target::Native,
-            Some([one]) if !BARE_TARGETS.contains(one) => Target::Unknown,
-            Some(triple) => Target::Cross(triple.join("-")),
-            None if matches!(name, "emcc" | "em++") => Target::Cross("wasm32-unknown-emscripten".into()),
-            None if NATIVE.split(' ').any(|native| native == name) => Target::Native,
-            None => Target::Unknown,
+    /// `word` is the first of a command that runs in `directory`. Nothing is run.
+    pub fn named(word: &OsStr, directory: &Path) -> Self {
+        let name = Name::of(&word.to_string_lossy(), directory);
+        let real = located(word, directory).and_then(|path| path.canonicalize().ok());
+        let ours = || Path::new(&tools::clang().ok()?).canonicalize().ok();
+        // A plain `cc` is a link to either.
+        let linked = real.as_ref().map(|real| Name::parse(base_name(&real.to_string_lossy())));
+        let says = linked.as_ref().filter(|linked| linked.is_gcc || linked.is_clang).unwrap_or(&name);
+        let family = match says {
+            _ if says.is_gcc => Family::Gcc,
+            _ if says.is_clang && name.target == Target::Native && real.is_some() && real == ours() => Family::Ours,
+            _ if says.is_clang => Family::Clang,
+            _ => Family::Unknown,
         };
-        Self { target, is_cxx: driver.ends_with("++"), is_gcc: matches!(&*driver, "gcc" | "g++") }
+        Self { word: Some(word.into()), family, name }
+    }
+
+    /// Whether it is the driver for C++, which takes a `.c` file for C++ and links its library.
+    pub fn is_cxx(&self) -> bool {
+        self.name.is_cxx
+    }
+
+    /// The first word of a command that runs it.
+    pub fn program(&self) -> Result<OsString> {
+        self.word.clone().map_or_else(|| tools::clang().map(Into::into), Ok)
     }
 }
 
-/// A program's name, without its folder and the ending that Windows gives it.
-pub(crate) fn base_name(word: &str) -> &str {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-    [".exe", ".EXE", ".bat", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+impl Invocation {
+    /// With no compiler among the words, it is [ours](Compiler::ours).
+    pub fn split(words: impl IntoIterator<Item: Into<OsString>>, directory: &Path) -> Self {
+        let mut words = words.into_iter().map(Into::<OsString>::into).peekable();
+        let launchers = std::iter::from_fn(|| words.next_if(|word| is_launcher(&word.to_string_lossy()))).collect();
+        let named = words.next_if(|word| is_compiler(word, directory));
+        let compiler = named.map_or_else(Compiler::ours, |word| Compiler::named(&word, directory));
+        Self { launchers, compiler, words: words.collect() }
+    }
+
+    /// Runs the command on this process's own streams, with no time limit.
+    pub fn as_typed(&self) -> Result<ExitStatus> {
+        self.run(&self.words, None)
+    }
+
+    /// Runs it with other arguments. Standard output goes to `stdout`, if there is one.
+    pub fn run(&self, words: impl IntoIterator<Item: AsRef<OsStr>>, stdout: Option<File>) -> Result<ExitStatus> {
+        let program = [&self.launchers[..], &[self.compiler.program()?]].concat();
+        let mut command = Command::new(&program[0]);
+        command.args(&program[1..]).args(words);
+        if let Some(stdout) = stdout {
+            command.stdout(stdout);
+        }
+        run_in_foreground(&mut command)
+    }
+}
+
+/// The file that a command in `directory` runs for this word.
+pub(crate) fn located(word: &OsStr, directory: &Path) -> Option<PathBuf> {
+    tools::on_path(if word.as_bytes().contains(&b'/') { directory.join(word) } else { word.into() })
+}
+
+/// Tells a compiler from a first argument. A shared library is executable too, but its name has an ending.
+fn is_compiler(word: &OsStr, directory: &Path) -> bool {
+    let text = word.to_string_lossy();
+    let name = base_name(&text);
+    let could_be_script = !name.contains('.') || name.ends_with(".sh") || name.ends_with(".py");
+    !text.starts_with(['-', '@'])
+        && (Name::parse(name).is_driver || (could_be_script && located(word, directory).is_some()))
 }

@@ -9,14 +9,11 @@ use irgym_process::files;
 use irgym_protocol::{Error, Result};
 use serde::Deserialize;
 
-use crate::compilers::{Compiler, Target, base_name};
+use crate::names::{Name, Target, base_name, is_launcher};
 use crate::words::{from_text, to_text};
 use crate::{Arguments, Language};
 
 const MAX_BYTES: u64 = 256 << 20;
-
-/// Programs that stand before the compiler.
-const LAUNCHERS: [&str; 5] = ["ccache", "sccache", "distcc", "icecc", "buildcache"];
 
 /// Flags that make a warning fatal, since another compiler has other warnings, and those that only ask for a report.
 const DROPPED: &str = "-Werror* -pedantic-errors -fstack-usage -Wa,-a* -fdump-* -fcallgraph-info* -fdiagnostics-color*";
@@ -88,7 +85,7 @@ impl Entry {
             (None, Some(text)) => shlex::split(&text.0).ok_or_else(|| invalid("has a quote that is never closed"))?,
             (None, None) => return Err(invalid("has neither `arguments` nor `command`")),
         };
-        let mut words = words.iter().skip_while(|word| LAUNCHERS.contains(&base_name(word))).peekable();
+        let mut words = words.iter().skip_while(|word| is_launcher(word)).peekable();
         let name = words.next().ok_or_else(|| invalid("has an empty command"))?;
         // A build that uses a recipe has `irgym cc --recipe FILE` for its compiler.
         if base_name(name) == "irgym" && words.next_if(|word| *word == "cc").is_some() {
@@ -105,7 +102,7 @@ impl Entry {
         let flags = flags.without(|flag| flag.is(DROPPED) || flag.stops_early()).and(arguments.unread(&directory));
         let file = own.map_or_else(|| file.to_owned(), |(_, input)| to_text(input));
 
-        let (compiler, mut implied) = (Compiler::named(name, &directory), Vec::<OsString>::new());
+        let (compiler, mut implied) = (Name::of(name, &directory), Vec::<OsString>::new());
         if let Target::Cross(triple) = &compiler.target {
             implied.push(format!("--target={triple}").into());
         }

@@ -7,7 +7,7 @@ use std::path::Path;
 use irgym_process::text;
 use irgym_protocol::{Error, Level, Result};
 
-use crate::compilers::{Compiler, Target, base_name};
+use crate::names::{Name, Target, base_name};
 use crate::words::{shell_line, to_text};
 use crate::{Argument, Arguments, Driver, Language, Template, cc1};
 
@@ -185,7 +185,7 @@ fn compiler(word: &str, directory: &Path) -> Option<(bool, Option<String>)> {
     if name == "llc" || name.starts_with("llc-") {
         return Some((false, None));
     }
-    let target = match Compiler::named(word, directory).target {
+    let target = match Name::of(word, directory).target {
         _ if word.starts_with('-') || word.contains('=') => return None,
         Target::Native => None,
         Target::Cross(triple) => Some(triple),

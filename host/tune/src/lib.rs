@@ -21,7 +21,7 @@ mod run;
 mod search;
 mod source;
 
-pub use cc::cc;
+pub use cc::{Cc, Task};
 pub use evaluate::evaluator::Counts;
 pub use evaluate::noise::Ratio;
 pub use irgym_protocol::choices::{Choice, Choices};

@@ -1,244 +1,122 @@
-//! A stand-in for clang that compiles the files of a recipe as `tune` did.
-//!
-//! Real clang compiles each source first, at the recipe's level. So the diagnostics, the dependency files and the exit
-//! status are its own, and its object is both what the guards compare with and what is left if the recipe fails.
+//! `irgym cc`, which stands in for a build's compiler.
 
+mod clang;
+mod image;
 mod known;
 mod replay;
 
+use std::cell::Cell;
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use irgym::MAX_INPUT_BYTES;
+use irgym::{MAX_INPUT_BYTES, Settings};
 use irgym_process::{Scratch, files};
-use irgym_protocol::compile::{Bytes, Lowered, SideOutput};
-use irgym_protocol::{Error, ErrorKind, Result};
-use irgym_toolchain::{Argument, Arguments, Driver, Job, foreground, link};
+use irgym_protocol::{Error, Notice, Result};
+use irgym_toolchain::{Arguments, Driver, Family, Invocation, dependencies};
 
-use self::known::Known;
-use self::replay::{Replay, Start};
-use crate::evaluate::whole::{Link, names_lld};
 use crate::recipe::Recipe;
-use crate::source::Source;
 
-struct Cc<'a> {
-    replay: Replay<'a>,
-    arguments: Arguments,
-    driver: Driver<'a>,
-    scratch: Scratch,
+#[derive(Clone, Debug)]
+pub enum Task {
+    /// Build as usual, and keep a record in this folder.
+    Record(PathBuf),
+    /// Compile as this recipe says.
+    Follow(PathBuf),
 }
 
-/// What became of some known inputs.
-enum Made {
-    Object(Bytes),
-    /// They are still for clang to compile.
-    Nothing,
-    /// Clang has said why.
-    Failed(ExitStatus),
+#[derive(Clone, Debug)]
+pub struct Cc {
+    pub task: Task,
+    /// A recipe that is stale or does not apply is an error, and not a warning.
+    pub is_strict: bool,
 }
 
-/// Does what clang does with these arguments, on this process's own streams, and returns its exit status.
-pub fn cc(recipe: &Recipe, words: &[impl AsRef<OsStr>], settings: &irgym::Settings) -> Result<ExitStatus> {
-    let (directory, words) = (files::current_directory()?, words.iter().map(AsRef::as_ref));
-    let as_typed = || foreground::clang(words.clone());
-    // Clang has the words for whatever is wrong with a command.
-    let Some(arguments) = Arguments::read(words.clone(), &directory).ok().filter(Arguments::makes_objects) else {
-        return as_typed();
-    };
-    let known = Known::all(recipe, &arguments, &directory)?;
-    let Some(first) = known.first() else { return as_typed() };
+/// One command of a build.
+pub(crate) struct Call<'a> {
+    pub invocation: Invocation,
+    /// The invocation's words, with its response files read.
+    pub arguments: Arguments,
+    /// The current one.
+    pub directory: PathBuf,
+    pub settings: &'a Settings,
+    is_strict: bool,
+    is_refused: Cell<bool>,
+}
 
-    let replay = Replay::new(recipe, settings);
-    let is_one_file = arguments.links() || arguments.output().is_some() || first.places.len() == 1;
-    if recipe.whole_program_exports.is_some() && (first.sources.len() != first.file.sources.len() || !is_one_file) {
-        replay.note("the recipe is for a whole program, so it applies only where one command makes one file of it");
-        return as_typed();
-    }
-    if arguments.uses_lto() {
-        replay.note("with -flto the linker generates the code, so the recipe is not used");
-        return as_typed();
-    }
-    let compiled = arguments.inputs().filter(|(place, _)| !arguments.is_for_linker(*place)).count();
-    if !arguments.links() && arguments.output().is_some() && compiled > first.places.len() {
-        return as_typed();
-    }
-    let driver = Driver { directory: &directory, timeout: settings.timeout };
-    let cc = Cc { replay, arguments, driver, scratch: Scratch::new()? };
-    match if cc.arguments.links() { cc.compile_and_link(&known) } else { cc.compile(&known) } {
-        // A question to clang failed, as for a flag that it does not know or a precompiled header that is stale.
-        Err(error) if matches!(error.kind, ErrorKind::Input | ErrorKind::Command) => {
-            let status = as_typed()?;
-            if status.success() {
-                cc.replay.note(error.context("the recipe does not apply, so clang has run the command as typed"));
-            }
-            Ok(status)
+impl Cc {
+    /// Does what `[LAUNCHER]... [COMPILER] ARGUMENTS...` does, on this process's own streams, and returns its status.
+    pub fn run(&self, words: &[impl AsRef<OsStr>], settings: &Settings) -> Result<ExitStatus> {
+        let directory = files::current_directory()?;
+        let invocation = Invocation::split(words.iter().map(AsRef::as_ref), &directory);
+        // The compiler has the words for whatever is wrong with a command.
+        let Ok(arguments) = Arguments::read(&invocation.words, &directory) else { return invocation.as_typed() };
+        let call =
+            Call { invocation, arguments, directory, settings, is_strict: self.is_strict, is_refused: false.into() };
+        match &self.task {
+            Task::Record(folder) => image::record(&call, folder),
+            Task::Follow(recipe) => call.follow(recipe),
         }
-        result => result,
     }
 }
 
-impl Cc<'_> {
-    /// As with clang, an input that fails does not stop the others.
-    fn compile(&self, all: &[Known]) -> Result<ExitStatus> {
-        let mut statuses = Vec::new();
-        for known in all {
-            let command = self.arguments.with_inputs(|place| known.places.contains(&place));
-            let is_plain_source = !self.is_whole() && known.sources[0].clang_input().is_some();
-            let compile = if is_plain_source { Self::compile_source } else { Self::compile_other };
-            statuses.push(compile(self, known, &command)?);
-        }
-        let rest = self.arguments.with_inputs(|place| all.iter().all(|known| !known.places.contains(&place)));
-        if rest.inputs().any(|(place, _)| !rest.is_for_linker(place)) {
-            statuses.push(foreground::clang(rest.words())?);
-        }
-        Ok(statuses.into_iter().find(|status| !status.success()).unwrap_or_default())
+impl Call<'_> {
+    pub fn driver(&self) -> Driver<'_> {
+        Driver { directory: &self.directory, timeout: self.settings.timeout }
     }
 
-    /// Clang runs the command itself, and its object is then replaced.
-    fn compile_source(&self, known: &Known, command: &Arguments) -> Result<ExitStatus> {
-        let (source, level) = self.at_level(&known.sources[0])?;
-        // Clang's object must be held back, and what goes to a device cannot be.
-        let command = &command.and((command.output() == Some("/dev/stdout".as_ref())).then_some("-o-"));
-        let (is_piped, held) = (command.output() == Some("-".as_ref()), self.scratch.path().join("piped.o"));
-        let stdout = is_piped.then(|| File::create(&held).map_err(|cause| Error::io("create", &held, cause)));
-        let (status, jobs) =
-            foreground::clang_with_jobs(self.driver, &command.and(level.words()), stdout.transpose()?)?;
-        let chain = Job::chain(&jobs, &source.file_name());
-        let written = chain.last().filter(|job| job.makes_object()).and_then(|job| job.output());
-        let path = if is_piped { Some(held) } else { written.map(PathBuf::from) };
-        // What went to a device is gone.
-        let Some(path) = path.filter(|path| status.success() && path.is_file()) else { return Ok(status) };
-
-        let reference = files::read(&path, 4 * MAX_INPUT_BYTES);
-        // A build must not take the untuned object for a finished one, even if this process is killed.
-        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
-            let _ = fs::remove_file(&path);
-        }
-        let reference = Bytes::new(reference?.into());
-        let start = Start { sources: vec![named_as(source, &chain)], reference: Some(reference.clone()) };
-        let tuned = if written.is_some() { self.replay.object(known, start, None)? } else { None };
-        let object = tuned.map(|tuned| write_side_outputs(tuned, &chain)).transpose()?.unwrap_or(reference);
-        write_object(if is_piped { "-".as_ref() } else { &path }, &object).map(|()| status)
+    pub fn note(&self, text: impl Display) {
+        (self.settings.notify)(&Notice::Warning(text.to_string()));
     }
 
-    /// IR, or a whole program, of which clang's `-c` would make something else or nothing.
-    fn compile_other(&self, known: &Known, command: &Arguments) -> Result<ExitStatus> {
-        let default =
-            || Path::new(Path::new(&known.sources[0].file_name()).file_name().unwrap_or_default()).with_extension("o");
-        let output = command.output().map_or_else(default, PathBuf::from);
-        let planned = command.without(|argument| known.places.len() > 1 && argument.is("-c --compile"));
-        match self.make(known, &planned, None)? {
-            Made::Object(object) => write_object(&output, &object).map(|()| ExitStatus::default()),
-            Made::Nothing => foreground::clang(command.and(self.at_level(&known.sources[0])?.1.words()).words()),
-            Made::Failed(status) => {
-                // As with clang, a failed compile leaves no older object to be taken for a new one.
-                if output.is_file() {
-                    let _ = fs::remove_file(output);
-                }
-                Ok(status)
-            }
+    /// Says that the recipe is stale or does not apply. Under `--strict` that is an error.
+    pub fn depart(&self, text: impl Display) -> Result<()> {
+        if !self.is_strict {
+            self.note(text);
+            return Ok(());
+        }
+        self.is_refused.set(true);
+        Err(Error::input(text).context("--strict allows only the build that was tuned"))
+    }
+
+    /// Whether [`Call::depart`] has failed, so that the error must not be made a warning.
+    pub fn is_refused(&self) -> bool {
+        self.is_refused.get()
+    }
+
+    fn follow(&self, recipe: &Path) -> Result<ExitStatus> {
+        if dependencies::are_printed(&self.arguments) {
+            return self.print_dependencies(recipe);
+        }
+        let followed = image::rebuild(self, recipe).transpose().unwrap_or_else(|| self.follow_by_file(recipe));
+        // A second `make` must not take what is left for a finished file.
+        if let Some(output) = self.arguments.output().map(Path::new).filter(|it| self.is_refused() && it.is_file()) {
+            let _ = fs::remove_file(output);
+        }
+        let status = followed?;
+        if status.success() {
+            dependencies::add(&self.arguments, &self.directory, recipe)?;
+        }
+        Ok(status)
+    }
+
+    fn follow_by_file(&self, recipe: &Path) -> Result<ExitStatus> {
+        let recipe = Recipe::read(recipe)?;
+        match self.invocation.compiler.family {
+            Family::Ours if self.arguments.makes_objects() => clang::run(self, &recipe),
+            _ => self.invocation.as_typed(),
         }
     }
 
-    fn compile_and_link(&self, all: &[Known]) -> Result<ExitStatus> {
-        let (mut objects, mut failure) = (Vec::new(), None);
-        for (index, known) in all.iter().enumerate() {
-            let wrapped = link::wrapped(self.arguments.words(), self.driver.directory)?;
-            let names_lld = names_lld(self.arguments.words());
-            let link = Link { wrapped, names_lld, run: &|object| self.trial_link(known, object) };
-            match self.make(known, &self.arguments, Some(link))? {
-                Made::Object(object) => objects.push((known, self.scratch.write(&format!("{index}.o"), &object)?)),
-                Made::Nothing => {}
-                Made::Failed(status) => failure = failure.or(Some(status)),
-            }
-        }
-        failure.map_or_else(|| foreground::clang(self.linking(&objects).words()), Ok)
+    fn print_dependencies(&self, recipe: &Path) -> Result<ExitStatus> {
+        let scratch = Scratch::new()?;
+        let held = scratch.path().join("rules");
+        let stdout = File::create(&held).map_err(|cause| Error::io("create", &held, cause))?;
+        let status = self.invocation.run(&self.invocation.words, Some(stdout))?;
+        let rules = files::read(&held, MAX_INPUT_BYTES)?;
+        let rules = dependencies::amended(&rules, &self.arguments, &self.directory.join(recipe));
+        clang::write_object("-".as_ref(), &rules).map(|()| status)
     }
-
-    /// Runs the compiles that `command` has for the known sources, and no other job of it. Then applies the recipe.
-    fn make(&self, known: &Known, command: &Arguments, link: Option<Link>) -> Result<Made> {
-        let at_level = known.sources.iter().map(|source| self.at_level(source)).collect::<Result<Vec<_>>>()?;
-        let jobs = self.driver.jobs(&command.and(at_level[0].1.words()), &self.scratch)?;
-        let chain = |source: &Source| Job::chain(&jobs, &source.file_name());
-        let (mut start, first) = (Start { sources: Vec::new(), reference: None }, chain(&known.sources[0]));
-        for (source, _) in at_level {
-            let own = chain(&source);
-            if source.clang_input().is_some() {
-                if !own.last().is_some_and(|job| job.makes_object()) {
-                    return Ok(Made::Nothing);
-                }
-                let path = self.scratch.path().join("clangs.o");
-                let status = foreground::jobs(&own, &path)?;
-                if !status.success() {
-                    return Ok(Made::Failed(status));
-                }
-                let object = (!self.is_whole()).then(|| files::read(&path, 4 * MAX_INPUT_BYTES)).transpose()?;
-                start.reference = object.map(|object| Bytes::new(object.into()));
-            }
-            start.sources.push(named_as(source, &first));
-        }
-        let clangs = start.reference.clone();
-        let tuned = self.replay.object(known, start, link)?.map(|tuned| write_side_outputs(tuned, &first));
-        Ok(tuned.transpose()?.or(clangs).map_or(Made::Nothing, Made::Object))
-    }
-
-    /// The source at the recipe's level, and the flags that this has added.
-    fn at_level(&self, source: &Source) -> Result<(Source, Arguments)> {
-        let leveled = source.at_level(self.replay.recipe.level, self.driver.timeout)?;
-        let added = leveled.flags.iter().skip(source.flags.iter().len()).cloned().collect();
-        Ok((leveled, added))
-    }
-
-    fn is_whole(&self) -> bool {
-        self.replay.recipe.whole_program_exports.is_some()
-    }
-
-    /// The command, with objects in place of the inputs that they were made of.
-    fn linking(&self, objects: &[(&Known, String)]) -> Arguments {
-        let edited = |(place, argument): (usize, &Argument)| {
-            match objects.iter().find(|(known, _)| known.places.contains(&place)) {
-                None => argument.words().to_vec(),
-                Some((known, _)) if known.places[0] != place => Vec::new(),
-                // An `-x` before it would have clang read the object as source.
-                Some((_, object)) => match self.arguments.language_at(place) {
-                    Some(language) => vec!["-x".into(), "none".into(), object.into(), "-x".into(), language.into()],
-                    None => vec![object.into()],
-                },
-            }
-        };
-        Arguments::divide(self.arguments.iter().enumerate().flat_map(edited)).and(["-Qunused-arguments"])
-    }
-
-    /// The image that the command would make with this object. It prints nothing, and leaves its output file alone.
-    fn trial_link(&self, known: &Known, object: &Bytes) -> Result<Vec<u8>> {
-        self.driver.output(&self.linking(&[(known, self.scratch.write("trial.o", object)?)]).without_outputs())
-    }
-}
-
-/// The source, with flags under which its object names the files that clang's jobs do.
-fn named_as(source: Source, chain: &[&Job]) -> Source {
-    Source { flags: source.flags.and(chain.iter().flat_map(|job| job.naming_flags())), ..source }
-}
-
-/// Replaces the files that describe clang's code, and returns the object.
-fn write_side_outputs(tuned: Lowered, chain: &[&Job]) -> Result<Bytes> {
-    for (kind, bytes) in &tuned.side_outputs {
-        let path = chain.iter().rev().find_map(|job| match kind {
-            SideOutput::StackUsage => job.stack_usage_file(),
-            SideOutput::SplitDwarf => job.split_dwarf_file(),
-        });
-        path.map_or(Ok(()), |path| files::write(path.as_ref(), bytes))?;
-    }
-    Ok(tuned.object)
-}
-
-fn write_object(path: &Path, object: &[u8]) -> Result<()> {
-    if path != Path::new("-") {
-        return files::write(path, object);
-    }
-    let mut stdout = std::io::stdout();
-    stdout.write_all(object).and_then(|()| stdout.flush()).map_err(|cause| Error::io("write", path, cause))
 }

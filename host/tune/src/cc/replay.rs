@@ -1,13 +1,13 @@
 //! Compiles known sources under their recipe, and says what kept it from doing so.
 
 use std::cell::Cell;
-use std::fmt::Display;
 use std::sync::Arc;
 
-use irgym::{Engine, Pool, Settings};
+use irgym::{Engine, Pool};
 use irgym_protocol::compile::{Bytes, Lowered, Setup};
-use irgym_protocol::{Error, ErrorKind, Notice, Result};
+use irgym_protocol::{Error, ErrorKind, Result};
 
+use super::Call;
 use super::known::Known;
 use crate::evaluate::compiler::{Compiler, Parts};
 use crate::evaluate::whole::{self, Link};
@@ -16,7 +16,7 @@ use crate::source::Source;
 
 pub(super) struct Replay<'a> {
     pub recipe: &'a Recipe,
-    pub settings: &'a Settings,
+    call: &'a Call<'a>,
     pool: Arc<Pool>,
     has_noted_left_out: Cell<bool>,
 }
@@ -30,27 +30,23 @@ pub(super) struct Start {
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(recipe: &'a Recipe, settings: &'a Settings) -> Self {
-        let pool = Pool::new(&Engine::without_plugins(settings.clone()), 1).into();
-        Self { recipe, settings, pool, has_noted_left_out: false.into() }
-    }
-
-    pub fn note(&self, text: impl Display) {
-        (self.settings.notify)(&Notice::Warning(text.to_string()));
+    pub fn new(recipe: &'a Recipe, call: &'a Call<'a>) -> Self {
+        let pool = Pool::new(&Engine::without_plugins(call.settings.clone()), 1).into();
+        Self { recipe, call, pool, has_noted_left_out: false.into() }
     }
 
     /// `None` where clang's own compile stands. `link` is the command's own, if it links.
     pub fn object(&self, known: &Known, start: Start, link: Option<Link>) -> Result<Option<Lowered>> {
         if known.file.choices.is_empty() && start.reference.is_some() {
             if known.is_edited {
-                self.note_stale(known);
+                self.note_stale(known)?;
             }
             return Ok(None);
         }
         let Some(compiler) = self.unless_unfit(known, self.compiler(known, start, link))? else { return Ok(None) };
         match self.unless_unfit(known, self.compile(known, &compiler))?.flatten() {
             None if compiler.setup.whole.is_some() => {
-                let object = self.unless_unfit(known, compiler.lto_object(self.settings.timeout))?;
+                let object = self.unless_unfit(known, compiler.lto_object(self.call.settings.timeout))?;
                 Ok(object.map(|object| Lowered { object, ..Lowered::default() }))
             }
             lowered => Ok(lowered),
@@ -60,9 +56,13 @@ impl<'a> Replay<'a> {
     /// Turns a failure that the recipe or the source is to blame for into a note.
     fn unless_unfit<T>(&self, known: &Known, result: Result<T>) -> Result<Option<T>> {
         match result {
-            Err(error) if !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) => {
+            Err(error)
+                if !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) && !self.call.is_refused() =>
+            {
                 let name = known.name();
-                self.note(error.context(format_args!("the recipe for {name} does not apply, so clang compiles it")));
+                self.call.depart(
+                    error.context(format_args!("the recipe for {name} does not apply, so clang compiles it")),
+                )?;
                 Ok(None)
             }
             result => result.map(Some),
@@ -71,7 +71,7 @@ impl<'a> Replay<'a> {
 
     fn compiler(&self, known: &Known, Start { sources, reference }: Start, link: Option<Link>) -> Result<Compiler> {
         let setup = Setup { level: self.recipe.level, whole: self.recipe.visibility(), reference };
-        let mut parts = Parts::load(&sources, self.settings.timeout)?;
+        let mut parts = Parts::load(&sources, self.call.settings.timeout)?;
         if known.file.sets_level {
             parts.set_level(&self.pool, setup.level)?;
         }
@@ -97,16 +97,16 @@ impl<'a> Replay<'a> {
             outline.pipeline.as_ref().map_err(Error::input)?;
         }
         if known.is_edited || !file.seems_to_be_for(&outline.identity) {
-            self.note_stale(known);
+            self.note_stale(known)?;
         }
         if let Some(note) = left_out_note(file.choices.parts().map(|part| part.1).filter(|it| !compiler.admits(it)))
             && !self.has_noted_left_out.replace(true)
         {
-            self.note(note);
+            self.call.depart(note)?;
         }
         if outline.llvm != self.recipe.llvm {
             let (then, now) = (&self.recipe.llvm, &outline.llvm);
-            self.note(format_args!("the recipe was made with LLVM {then}, and {now} may give other sizes"));
+            self.call.note(format_args!("the recipe was made with LLVM {then}, and {now} may give other sizes"));
         }
         // With no choices, a whole program may still have come out smaller here than under LTO.
         let loses_to_lto = setup.whole.is_some() && file.best.as_f64() >= file.baseline.as_f64();
@@ -114,8 +114,8 @@ impl<'a> Replay<'a> {
         (!is_clangs).then(|| compiler.compile(&choices)).transpose()
     }
 
-    fn note_stale(&self, known: &Known) {
+    fn note_stale(&self, known: &Known) -> Result<()> {
         let (name, why) = (known.name(), "the file, a header or a flag has changed");
-        self.note(format_args!("the recipe for {name} is stale, as {why}: run `irgym tune` again"));
+        self.call.depart(format_args!("the recipe for {name} is stale, as {why}: run `irgym tune` again"))
     }
 }
