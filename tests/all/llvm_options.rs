@@ -56,9 +56,23 @@ fn every_spelling_counts_and_programs_in_one_worker_keep_their_own_options() {
 
 #[test]
 fn a_pass_that_acts_only_on_options_is_not_skipped() {
-    let mut env = Env::new(of_ir(&Folder::new(), &["-mllvm", "-force-attribute=f:cold"]), settings()).unwrap();
-    assert!(env.step("forceattrs").unwrap());
-    assert_says(&ir(&mut env), &["cold"]);
+    let (folder, option) = (Folder::new(), "-force-attribute=f:cold");
+    let file = format!("@{}", folder.write("flags", format!("-mllvm={option}")));
+    for flags in [&["-mllvm", option][..], &["-Xclang", "-mllvm", "-Xclang", option], &[&file]] {
+        let mut env = Env::new(of_ir(&folder, flags), settings()).unwrap();
+        assert!(env.step("forceattrs").unwrap());
+        assert_says(&ir(&mut env), &["cold"]);
+    }
+}
+
+#[test]
+fn source_keeps_the_options_that_it_was_compiled_with() {
+    let (folder, engine) = (Folder::new(), Engine::new(settings()).unwrap());
+    let file = folder.write("flags", format!("-mllvm {GENEROUS}"));
+    let program = json(&[&format!("@{file}")]);
+    std::fs::remove_file(file).unwrap();
+    let expected = count_after(&engine, json(&["-mllvm", GENEROUS]), "default<O3>");
+    assert_eq!(count_after(&engine, program, "default<O3>"), expected);
 }
 
 #[test]

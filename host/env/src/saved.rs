@@ -237,8 +237,7 @@ impl SavedState {
 
     fn apply(&self, env: &mut Env) -> Result<()> {
         // In version 1, `-mllvm` did not reach pipeline text.
-        let program = env.program().data();
-        let ignores_options = self.version == 1 && !llvm_options(&program.flags, &program.directory)?.is_empty();
+        let ignores_options = self.version == 1 && !llvm_options(env.program().data())?.is_empty();
         let action = |text: &String| match Action::from(&**text) {
             Action::Passes(passes) if ignores_options => Action::WithoutOptions(passes),
             action => action,

@@ -257,7 +257,7 @@ impl State {
                     vec!["opt-22".into(), "-disable-output".into(), format!("-passes={}", self.pipeline_of(&ran)?)]
                 }
             };
-            let tool = [tool, llvm_options(self.program.flags(), &self.program.data().directory)?].concat();
+            let tool = [tool, llvm_options(self.program.data())?].concat();
             let name = format!("{}.bc", Digest::of(&bitcode).short());
             let path = BoundedFolder::new("crashes", REPRODUCER_BYTES).write(&name, &bitcode)?;
             Ok::<_, Error>((shell_line(tool.iter().map(AsRef::as_ref).chain([path.as_os_str()])), path))

@@ -1,17 +1,24 @@
-//! The words that a command hands to LLVM's own command line.
+//! The words that a program's flags hand to LLVM's own command line.
 
-use std::path::Path;
-
-use irgym_protocol::Result;
+use irgym_protocol::{Origin, ProgramData, Result};
 
 use crate::Arguments;
 
-/// What follows each `-mllvm`, in these flags and in the files of flags that they name.
-pub fn llvm_options(flags: &[String], directory: &Path) -> Result<Vec<String>> {
-    let given = Arguments::from_text(flags, directory)?;
-    let all = given.with_configs(directory).unwrap_or(given);
-    let words = all.without(|flag| !flag.is("-mllvm -mllvm=* -Xclang")).to_text();
-    let mut words = words.iter().filter(|word| *word != "-Xclang");
+/// What follows each `-mllvm`, in the flags and in the files of flags that they name.
+pub fn llvm_options(program: &ProgramData) -> Result<Vec<String>> {
+    match &program.origin {
+        // The driver adds that one for `-fenable-matrix`, where nobody would think to give it to stock `opt`.
+        Origin::Source(job) => Ok(after_mllvm(job.iter()).into_iter().filter(|it| it != "-enable-matrix").collect()),
+        Origin::Ir(_) => {
+            let given = Arguments::from_text(&program.flags, &program.directory)?;
+            let all = given.with_configs(&program.directory).unwrap_or(given);
+            let words = all.without(|flag| !flag.is("-mllvm -mllvm=* -Xclang")).to_text();
+            Ok(after_mllvm(words.iter().filter(|word| *word != "-Xclang")))
+        }
+    }
+}
+
+fn after_mllvm<'a>(mut words: impl Iterator<Item = &'a String>) -> Vec<String> {
     let mut options = Vec::new();
     while let Some(word) = words.next() {
         match word.strip_prefix("-mllvm") {
@@ -20,5 +27,5 @@ pub fn llvm_options(flags: &[String], directory: &Path) -> Result<Vec<String>> {
             None => {}
         }
     }
-    Ok(options)
+    options
 }

@@ -37,7 +37,8 @@ pub struct Program {
     loaded: Option<Rc<Program>>,
     basis: Basis,
     optnone_functions: usize,
-    llvm_options: UserOptions,
+    /// A file of flags that cannot be read fails only the steps.
+    llvm_options: Result<UserOptions>,
     optimiser: OnceCell<Rc<Optimiser>>,
     /// Made under `llvm_options`, since a pass builder and a target machine read some options only once.
     optimiser_with_options: OnceCell<Rc<Optimiser>>,
@@ -75,10 +76,8 @@ impl Program {
             directory: data.directory.clone(),
             commands: data.commands.clone(),
             optnone_functions: module.optnone_functions(),
-            llvm_options: UserOptions {
-                words: llvm_options(&data.flags, &data.directory)?,
-                are_checked: matches!(data.origin, Origin::Source(_)),
-            },
+            llvm_options: llvm_options(data)
+                .map(|words| UserOptions { words, are_checked: matches!(data.origin, Origin::Source(_)) }),
             optimiser: OnceCell::new(),
             optimiser_with_options: OnceCell::new(),
             lowering: OnceCell::new(),
@@ -110,7 +109,7 @@ impl Program {
     }
 
     pub fn has_llvm_options(&self) -> bool {
-        !self.llvm_options.words.is_empty()
+        !self.llvm_options.as_ref().is_ok_and(|options| options.words.is_empty())
     }
 
     /// Lends what runs this program's actions, while its `-mllvm` options hold.
@@ -122,7 +121,7 @@ impl Program {
             self.warn_of_optnone();
             watchdog::in_llvm("setting up the target", || Optimiser::like_opt(&self.triple)).map(Rc::new)
         };
-        self.llvm_options.hold(|| work(try_init(&self.optimiser_with_options, make)?))
+        self.llvm_options.as_ref().map_err(Error::clone)?.hold(|| work(try_init(&self.optimiser_with_options, make)?))
     }
 
     /// What runs passes as stock `opt` does when it is given no option.
