@@ -156,7 +156,7 @@ fn ir_is_not_lowered_for_another_kind_of_machine() {
     folder.irgym(&["opt", "a.c", "-o", "host.bc", "--", "--target=x86_64-linux-gnu"]).ok();
     folder
         .irgym(&["observe", "host.bc", "-s", "TextSizeBytes", "--", THUMB[0]])
-        .fails(2, &["host.bc", "x86_64", "thumbv7m"]);
+        .fails(1, &["host.bc", "x86_64", "thumbv7m"]);
     folder.irgym(&["opt", "a.c", "-o", "thumb.bc", "--", THUMB[0]]).ok();
     folder.observe(&["thumb.bc", "-s", "TextSizeBytes", "--", "-mcpu=cortex-m4"]);
 }

@@ -2,7 +2,7 @@
 
 use irgym::{Commands, Engine, Env, Program, ProgramSpec};
 
-use crate::harness::{Folder, THUMB, integer, program, settings};
+use crate::harness::{Folder, THUMB, assert_says, integer, program, settings};
 
 fn built(folder: &Folder, build: Option<&str>, flags: &[&str]) -> Program {
     folder.write("a.c", "#ifndef N\n#define N 1\n#endif\nconst char table[N] = {1};\nint total;\nvoid _start(void) { total += table[total]; }");
@@ -46,7 +46,37 @@ fn a_new_episode_sees_an_edited_response_file() {
         folder.write("flags.rsp", "-DN=3000");
         env.reset();
         assert_eq!(sizes(&mut env), first.map(|size| size + 1000));
+        folder.write("flags.rsp", "-DN=]");
+        env.reset();
+        assert_says(&env.observe("TextSizeBytes").unwrap_err().message, &["cannot compile a.c"]);
     }
+}
+
+#[test]
+fn a_new_episode_sees_an_edited_vocabulary() {
+    let (folder, mut settings) = (Folder::new(), settings());
+    let vocabulary = |weight: u32| {
+        folder
+            .write("words/v.json", format!(r#"{{"Opcodes": {{"Ret": [{weight}]}}, "Types": {{}}, "Arguments": {{}}}}"#))
+    };
+    vocabulary(1);
+    settings.allow_read.insert("ir2vec".into(), folder.path("words").into());
+    settings.options.insert("ir2vec.vocabulary".into(), "v.json".into());
+    let mut env = Env::new(program(&folder.write("a.ll", "define void @f() {\n ret void\n}"), &[]), settings).unwrap();
+    let first = env.observe("Ir2VecSymbolic").unwrap();
+    for (weight, is_same) in [(20, false), (1, true)] {
+        vocabulary(weight);
+        env.reset();
+        assert_eq!(env.observe("Ir2VecSymbolic").unwrap() == first, is_same);
+    }
+}
+
+#[test]
+fn programs_are_timed_one_at_a_time_unless_the_user_says_otherwise() {
+    let folder = Folder::new();
+    let run = "sh -c 'mkdir busy || touch clash; $BIN; status=$?; sleep 0.1; rmdir busy; exit $status'";
+    folder.irgym(&["observe", "--each", "builtin", "--limit", "3", "-s", "Runtime", "--run", run]).ok();
+    assert!(folder.names().is_empty());
 }
 
 #[test]

@@ -95,6 +95,18 @@ fn a_state_of_version_1_takes_no_flags_from_the_build_command() {
 }
 
 #[test]
+fn a_state_of_version_1_names_its_module_as_it_did() {
+    let folder = Folder::new();
+    let path = folder.write("a.ll", "define void @f() {\n ret void\n}");
+    let mut env = env(&path);
+    assert!(ir(&mut env).starts_with("source_filename = \"a.ll\""));
+    let old = in_version_1(&mut env);
+    env.restore(&old).unwrap();
+    let stock = folder.llvm("opt", &["-S", &path]);
+    assert_eq!(ir(&mut env), stock.split_once('\n').unwrap().1);
+}
+
+#[test]
 fn llvm_options_do_not_reach_the_actions_of_version_1() {
     let stepped = |flags: &[&str]| {
         let mut env = Env::new(program("builtin/json", flags), settings()).unwrap();

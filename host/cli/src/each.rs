@@ -33,7 +33,7 @@ pub struct EachFlags {
     #[arg(long, value_name = "N", requires = "each")]
     limit: Option<u64>,
 
-    /// How many programs to measure at once [default: the number of cores]
+    /// How many programs to measure at once [default: the number of cores, or 1 for a noisy space such as a time]
     #[arg(short, long, value_name = "N", requires = "each")]
     jobs: Option<NonZero<usize>>,
 }
@@ -79,7 +79,10 @@ impl EachFlags {
     fn measure(&self, batch: &Batch, selection: Selection, out: &mut dyn Write, bar: &ProgressBar) -> Result<u64> {
         let is_csv = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
         let format = self.format.unwrap_or(if self.output.iter().any(is_csv) { Format::Csv } else { Format::Jsonl });
-        let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZero::<usize>::MIN);
+        // Programs that are timed side by side slow each other.
+        let is_exact = batch.spaces().iter().all(|(_, space)| space.deterministic);
+        let cores = std::thread::available_parallelism().ok().filter(|_| is_exact);
+        let jobs = self.jobs.or(cores).unwrap_or(NonZero::<usize>::MIN);
         let mut writer = RowWriter::new(format, batch.spaces(), out);
         let mut failed = 0;
         for row in batch.run(selection, jobs) {

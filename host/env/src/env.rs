@@ -23,6 +23,8 @@ struct Memory {
     probes: HashMap<String, Arc<Probe>>,
     /// The rewards that have been asked for in this episode, each with its cost.
     accounts: HashMap<String, (Arc<Probe>, Account)>,
+    /// Why the last reset could not load the program.
+    fault: Option<Error>,
     steps: u64,
     step_limit: Option<u64>,
 }
@@ -72,13 +74,12 @@ impl Env {
     }
 
     /// Goes back to the start of the program, which is loaded again if a file of its flags has been edited.
+    /// If that fails, so does each step and observation until the next reset.
     pub fn reset(&mut self) {
         let current = self.program().current();
         let reloaded = current.and_then(|it| if it == *self.program() { Ok(()) } else { self.switch_to(it) });
-        if let Err(error) = reloaded {
-            self.engine().notify(Notice::Warning(error.context("the program keeps its old flags").message));
-        }
         self.begin(State::new(self.engine(), self.program()));
+        self.memory.fault = reloaded.err();
     }
 
     /// Starts an episode on another program. After an error the env is as it was.
@@ -98,7 +99,7 @@ impl Env {
 
     fn begin(&mut self, state: State) {
         self.state = state;
-        self.memory.steps = 0;
+        (self.memory.steps, self.memory.fault) = (0, None);
         self.memory.accounts.clear();
         self.yardsticks.forget_builds();
     }
@@ -161,6 +162,7 @@ impl Env {
 
     /// Applies all the actions or none, then observes and rewards. Once baselines are known, that is one round trip.
     pub fn step_with(&mut self, actions: &[Action], observations: &[&str], rewards: &[&str]) -> Result<Step> {
+        self.memory.fault.clone().map_or(Ok(()), Err)?;
         let observed = observations.iter().map(|name| self.probe(name)).collect::<Result<Vec<_>>>()?;
         let mut costs = Vec::new();
         for name in rewards {

@@ -16,7 +16,7 @@ pub(crate) struct Yardsticks {
     states: [Option<State>; 3],
     /// Whether one of those may hold a build.
     has_builds: bool,
-    /// The values that took a build. They hold for one episode, since the command may read any file.
+    /// The values that took a build or a granted folder. They hold for one episode, since the user's files may change.
     built: HashMap<(Arc<Query>, Level), Arc<Value>>,
 }
 
@@ -46,7 +46,7 @@ impl Yardsticks {
         }
         let measured = self.state(current, level).and_then(|state| {
             let value = state.advance(&[], &[question])?.values.remove(0)?;
-            Ok((value, query.commands_granted && was_built(state)?))
+            Ok((value, query.plugin.folder.is_some() || query.commands_granted && was_built(state)?))
         });
         self.has_builds |= !matches!(measured, Ok((_, false)));
         let (value, was_built) = measured?;

@@ -1,7 +1,10 @@
 //! `irgym:files`: reading inside the one folder that the user granted.
 
+use std::collections::HashMap;
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 use rustix::fs::OFlags;
@@ -16,27 +19,62 @@ const MAX_ENTRIES: usize = 100_000;
 struct Grant {
     plugin: String,
     folder: Option<PathBuf>,
+    readings: Readings,
 }
 
+/// What an instance has read of its folder, and so may have cached.
+#[derive(Clone, Default)]
+pub struct Readings(Arc<Mutex<HashMap<PathBuf, Stamp>>>);
+
+/// A file's inode and size, and the time of its last change.
+type Stamp = Option<(u64, u64, i64, i64)>;
+
 /// Gives the plugin called `plugin` the imports of `irgym:files`. With no folder, each call is denied.
-pub fn add_folder<T: 'static>(linker: &mut Linker<T>, plugin: &str, folder: Option<&Path>) -> wasmtime::Result<()> {
-    let grant = Grant { plugin: plugin.into(), folder: folder.map(Path::to_owned) };
+pub fn add_folder<T: 'static>(
+    linker: &mut Linker<T>,
+    plugin: &str,
+    folder: Option<&Path>,
+) -> wasmtime::Result<Readings> {
+    let readings = Readings::default();
+    let grant = Grant { plugin: plugin.into(), folder: folder.map(Path::to_owned), readings: readings.clone() };
     let copy = grant.clone();
     let mut interface = linker.instance("irgym:files/folder@0.1.0")?;
     interface.func_wrap("read", move |_, (path,): (String,)| Ok((copy.using(&path, read),)))?;
-    interface.func_wrap("entries", move |_, (path,): (String,)| Ok((grant.using(&path, entries),)))
+    interface.func_wrap("entries", move |_, (path,): (String,)| Ok((grant.using(&path, entries),)))?;
+    Ok(readings)
+}
+
+impl Readings {
+    pub fn are_current(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().all(|(path, seen)| stamp(path) == *seen)
+    }
+
+    fn add(&self, path: PathBuf) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(path).or_insert_with_key(|path| stamp(path));
+    }
+}
+
+fn stamp(path: &Path) -> Stamp {
+    std::fs::metadata(path).ok().map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
 }
 
 impl Grant {
     fn using<T>(&self, path: &str, work: fn(&Dir, &str) -> io::Result<T>) -> Result<T, Error> {
-        let Self { plugin, folder } = self;
+        let Self { plugin, folder, readings } = self;
         let Some(folder) = folder else {
             return Err(Error::Denied(format!(
                 "it may not read {path:.200}, since it has not been granted a folder\n\
                  grant one with --allow-read {plugin}=DIR (`allow_read=` in Python)"
             )));
         };
-        let result = Dir::open_ambient_dir(folder, cap_std::ambient_authority()).and_then(|dir| work(&dir, path));
+        // The folder itself changes when a file or a link in it is added or replaced.
+        readings.add(folder.clone());
+        let result = Dir::open_ambient_dir(folder, cap_std::ambient_authority()).and_then(|dir| {
+            // By its real name, so that a plugin cannot fill the list with spellings of one file.
+            let real = folder.join(dir.canonicalize(if path.is_empty() { "." } else { path })?);
+            readings.add(real);
+            work(&dir, path)
+        });
         // The folder's own path stays out of these messages, which the plugin reads.
         result.map_err(|cause| match (cause.kind(), cause.raw_os_error()) {
             (io::ErrorKind::PermissionDenied, None) => {

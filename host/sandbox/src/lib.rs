@@ -28,7 +28,7 @@ pub mod bindings {
 
 pub use compile::{Code, Sandbox};
 pub use compiler::run_as_compiler;
-pub use folder::add_folder;
+pub use folder::{Readings, add_folder};
 pub use guest::{Guest, Host};
 pub use instance::{Instance, linker};
 pub use validate::{check_undeclared, check_value};

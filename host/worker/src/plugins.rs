@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::rc::Rc;
 
 use irgym_protocol::{Digest, Error, ErrorKind, Limits, Manifest, Plugin, PluginSource, Query, Result, Value};
-use irgym_sandbox::{Code, Guest, Instance, Sandbox, check_value};
+use irgym_sandbox::{Code, Guest, Instance, Readings, Sandbox, check_value};
 use lru::LruCache;
 use wasmtime::component::{Component, HasSelf, Linker};
 
@@ -26,6 +26,7 @@ struct Loaded {
     manifest: Manifest,
     component: Component,
     instance: Option<Instance<Facts, Observer>>,
+    readings: Readings,
     peak_memory: usize,
 }
 
@@ -62,18 +63,29 @@ impl Plugins {
         spaces.any(|space| space.name == query.space && space.deterministic)
     }
 
+    /// Ends each instance that has read a file which has since changed.
+    pub fn forget_outdated(&mut self) {
+        for (_, loaded) in &mut self.observers {
+            loaded.instance.take_if(|_| !loaded.readings.are_current());
+        }
+    }
+
     pub fn observe(&mut self, state: &Rc<State>, query: &Query, limits: Limits) -> Result<Value> {
         if !self.observers.contains(&query.plugin.digest) {
             let (manifest, component) = self.load(&query.plugin, limits)?;
-            self.observers.put(query.plugin.digest, Loaded { manifest, component, instance: None, peak_memory: 0 });
+            self.observers.put(
+                query.plugin.digest,
+                Loaded { manifest, component, instance: None, readings: Readings::default(), peak_memory: 0 },
+            );
         }
-        let Loaded { manifest, component, instance: kept, peak_memory } =
+        let Loaded { manifest, component, instance: kept, readings, peak_memory } =
             self.observers.get_mut(&query.plugin.digest).expect("it was just loaded");
         let space = manifest.spaces.iter().find(|space| space.name == query.space);
         let space = space.ok_or_else(|| Error::usage(format_args!("{manifest} has no space {}", query.space)))?;
 
         // A trap poisons the store, so the instance is put back only after a call that returns.
-        let mut instance = kept.take().map_or_else(|| instantiate(manifest, &query.plugin, component, limits), Ok)?;
+        let mut instance =
+            kept.take().map_or_else(|| instantiate(manifest, &query.plugin, component, limits, readings), Ok)?;
         let mut visit = Visit::new(state.clone());
         (visit.commands_granted, visit.reuse_builds) = (query.commands_granted, space.deterministic);
         instance.host().begin(visit);
@@ -115,13 +127,14 @@ fn instantiate(
     source: &PluginSource,
     component: &Component,
     limits: Limits,
+    readings: &mut Readings,
 ) -> Result<Instance<Facts, Observer>> {
     let mut linker: Linker<Guest<Facts>> = irgym_sandbox::linker(component.engine())?;
     Instance::new(component, &manifest.to_string(), Facts::default(), limits, |store| {
         tables::add_to_linker(&mut linker)?;
         objects::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| &mut guest.host)?;
         commands::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| &mut guest.host)?;
-        irgym_sandbox::add_folder(&mut linker, &manifest.name, source.folder.as_deref())?;
+        *readings = irgym_sandbox::add_folder(&mut linker, &manifest.name, source.folder.as_deref())?;
         Observer::instantiate(store, component, &linker)
     })
 }

@@ -31,6 +31,7 @@ pub struct Program {
     /// Each module, and what it was compiled from. It is empty if all were given as IR.
     pub sources: Vec<(Arc<Input>, Option<Arc<Source>>)>,
     pub takes_command_flags: bool,
+    pub is_first_release: bool,
     /// Set for a baseline and the states that follow it, which are lowered at its level.
     pub level: Option<Level>,
     /// The program that a baseline was made from.
@@ -48,7 +49,10 @@ pub struct Program {
 impl Program {
     /// Also returns the start module, where loading happened to make it.
     pub fn load(data: &ProgramData, digest: Digest) -> Result<(Self, Option<Module>)> {
-        let module = watchdog::in_llvm("its reader", || Module::link(data.inputs.iter().map(|input| &**input)))?;
+        let mut module = watchdog::in_llvm("its reader", || Module::link(data.inputs.iter().map(|input| &**input)))?;
+        if data.is_first_release {
+            module.name_by_path(&data.inputs[0]);
+        }
         module.take_warnings().into_iter().for_each(|text| link::warn(format_args!("{}: {text}", data.name)));
         let given = match &data.inputs[..] {
             [only] if Module::is_bitcode(&only.bytes) => Some(&only.bytes),
@@ -68,6 +72,7 @@ impl Program {
             start: given.cloned().unwrap_or_else(|| watchdog::in_llvm("its writer", || module.to_bitcode())).into(),
             sources: data.inputs.iter().cloned().zip(data.sources.iter().cloned()).collect(),
             takes_command_flags: data.takes_command_flags(),
+            is_first_release: data.is_first_release,
             level: None,
             loaded: None,
             basis,
@@ -146,7 +151,7 @@ impl Program {
                 && !are_akin(triple, &self.triple)
             {
                 let why = format_args!("{} is IR for {}, and the flags are for {triple}", self.name, self.triple);
-                return Err(Error::usage(why).note("IR has its target's types and calling convention: give the source"));
+                return Err(Error::input(why).note("IR has its target's types and calling convention: give the source"));
             }
             Ok(lowering)
         };

@@ -71,6 +71,7 @@ impl Answers for Session {
     }
 
     fn open(&mut self, ask::Open { state, program, data }: ask::Open) -> Result<Option<ProgramInfo>> {
+        self.plugins.forget_outdated();
         let opened = match (self.programs.get(&program), data) {
             (Some(known), _) => State::start(known.clone()),
             (None, Some(data)) => State::load(&data, program)?,

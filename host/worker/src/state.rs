@@ -153,7 +153,7 @@ impl State {
     /// The bitcode, after any passes without which it could not be lowered and linked. Clang runs them at every level.
     fn lowerable(&self) -> Result<Rc<Vec<u8>>> {
         let passes = self.module()?.outstanding_passes();
-        if passes.is_empty() {
+        if passes.is_empty() || self.program.is_first_release {
             return self.bitcode().cloned();
         }
         let mut copy = Self::from_bitcode(self.bitcode()?.clone(), self.program.clone());

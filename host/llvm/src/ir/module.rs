@@ -57,6 +57,13 @@ impl Module {
         Ok(Self { inner, context, tables: Tables::default() })
     }
 
+    /// If its first input is text that names no source, names the module by that input's whole path, as `opt` does.
+    pub fn name_by_path(&mut self, first: &Input) {
+        if !Self::is_bitcode(&first.bytes) && !names_its_source(&first.bytes) {
+            self.inner.set_source_file_name(&first.name);
+        }
+    }
+
     pub fn is_bitcode(bytes: &[u8]) -> bool {
         // The second is the wrapper that Apple's tools put around it.
         bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
@@ -199,12 +206,14 @@ fn read_input(context: &Context, input: &Input) -> Result<Unowned> {
 fn parse_text(context: &Context, path: &str, text: &[u8]) -> Result<Unowned, String> {
     let module = parse(ffi::irgym_parse_text, context, path, text)?;
     // LLVM takes the whole path for a missing `source_filename`, and the folders are no part of the program.
-    let is_named =
-        text.split(|&byte| byte == b'\n').any(|line| line.trim_ascii_start().starts_with(b"source_filename"));
-    if let Some((_, file)) = path.rsplit_once('/').filter(|_| !is_named) {
+    if let Some((_, file)) = path.rsplit_once('/').filter(|_| !names_its_source(text)) {
         module.set_source_file_name(file);
     }
     Ok(module)
+}
+
+fn names_its_source(text: &[u8]) -> bool {
+    text.split(|&byte| byte == b'\n').any(|line| line.trim_ascii_start().starts_with(b"source_filename"))
 }
 
 fn check_producer(bytes: &[u8]) -> Result<(), String> {
