@@ -2,6 +2,7 @@
 //
 // - the counters that make a name unique, as in `@str.2`. Symbol names reach objects.
 // - the numbers of blocks, which decide the order in which mem2reg adds phis.
+// - the next free number for a group of debug locations, which code that is copied gets.
 // - attributes inferred for intrinsics, which the reader resets.
 // - constants that nothing uses any more. They still count as users of a symbol, which makes globalopt keep it.
 #include "bindings.h"
@@ -9,6 +10,8 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/ValueSymbolTable.h>
+
+#include <cstring>
 
 using namespace llvm;
 
@@ -40,6 +43,26 @@ template <typename Visit> void eachNumber(Module &module, Visit visit) {
       for (BasicBlock &block : function)
         visit(number(block));
     }
+}
+
+// LLVM's only getter also advances the counter, and its class is in no installed header. So the counter's place is found
+// once, by giving it a value that nothing else in a new context has.
+uint64_t nextAtomGroup(const LLVMContext &context) {
+  auto word = [](const LLVMContext &owner, size_t index) {
+    uint64_t value = 0;
+    std::memcpy(&value, reinterpret_cast<const char *>(owner.pImpl) + index * sizeof value, sizeof value);
+    return value;
+  };
+  static const size_t place = [&] {
+    const uint64_t marker = 0x1a70'4d67'726f'7570;
+    LLVMContext probe;
+    probe.updateDILocationAtomGroupWaterline(marker);
+    size_t index = 0;
+    while (word(probe, index) != marker)
+      ++index;
+    return index;
+  }();
+  return word(context, place);
 }
 
 // An intrinsic's name is its identity, since the reader drops some declarations.
@@ -81,12 +104,13 @@ struct Residue {
   std::vector<IntrinsicAttribute> attributes;
   // So many variables at the end of the residue's own bitcode are there only to hold a dead constant.
   size_t holders = 0;
+  uint64_t nextAtomGroup = 0;
 };
 
 extern "C" {
 
 uint64_t irgym_residue_mark(LLVMModuleRef module) {
-  uint64_t sum = 0;
+  uint64_t sum = nextAtomGroup(unwrap(module)->getContext());
   eachNameCounter(*unwrap(module), [&](uint32_t counter) { sum += counter; });
   // The fingerprint sees a dead constant go from behind a live use, but not from the head of a list.
   for (const GlobalValue &global : unwrap(module)->global_values())
@@ -97,6 +121,7 @@ uint64_t irgym_residue_mark(LLVMModuleRef module) {
 // `bitcode` gets nothing unless the module has dead constants.
 Residue *irgym_residue(LLVMModuleRef module, Sink bitcode) {
   auto *residue = new Residue;
+  residue->nextAtomGroup = nextAtomGroup(unwrap(module)->getContext());
   eachNumber(*unwrap(module), [&](uint32_t value) { residue->numbers.push_back(value); });
   for (const Function &function : *unwrap(module)) {
     if (!function.isIntrinsic())
@@ -123,6 +148,7 @@ void irgym_dispose_residue(Residue *residue) { delete residue; }
 void irgym_restore_residue(LLVMModuleRef ref, const Residue *residue) {
   Module &module = *unwrap(ref);
   eraseHolders(module, residue->holders);
+  module.getContext().updateDILocationAtomGroupWaterline(residue->nextAtomGroup);
   size_t count = 0, next = 0;
   eachNumber(module, [&](uint32_t) { ++count; });
   // Two blocks with one number would corrupt analyses, so numbers that are not this module's are left out.
