@@ -94,6 +94,32 @@ fn a_baseline_is_of_the_source_as_it_was_loaded() {
 }
 
 #[test]
+fn flags_that_name_a_file_in_the_code_name_none_of_irgyms() {
+    let folder = Folder::new();
+    folder.write("a.c", SAMPLE);
+    for flags in ["-g -gsplit-dwarf", "-g -gsplit-dwarf=single", "--coverage", "-fprofile-arcs", "-fsanitize=address"] {
+        let flags: Vec<_> = flags.split(' ').collect();
+        for passes in ["no-op-module", "clang<Oz>", "baseline<O3>"] {
+            let ir = folder.irgym(&[&["opt", "a.c", "-o", "-", "--passes", passes, "--"], &flags[..]].concat()).ok();
+            assert!(!ir.contains(folder.temporaries().to_str().unwrap()), "{flags:?} {passes}");
+        }
+        let got = folder.observe(&[&["a.c", "-s", "TextSizeOz", "-s", "TextSizeO3", "--"], &flags[..]].concat());
+        assert_eq!(folder.names(), ["a.c"]);
+        // The object's name is in the code of `--coverage`.
+        let expected = LEVELS.map(|level| {
+            folder.llvm("clang", &[&["-c", "a.c", &format!("-{level}")], &flags[..]].concat());
+            folder.llvm_size("a.o").0
+        });
+        assert_eq!([&got["TextSizeOz"], &got["TextSizeO3"]], expected, "{flags:?}");
+        folder
+            .names()
+            .iter()
+            .filter(|name| *name != "a.c")
+            .for_each(|it| std::fs::remove_file(folder.path(it)).unwrap());
+    }
+}
+
+#[test]
 fn ir_is_given_the_attributes_of_the_level() {
     let folder = Folder::new();
     folder.write("a.c", PRODUCT);

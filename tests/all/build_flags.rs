@@ -45,7 +45,7 @@ fn a_command_that_compiles_the_program_is_enough_by_itself() {
     for flags in [
         "-target thumbv7m-none-eabi -DN=4 -Oz",
         "--target=arm-none-eabi -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -D N=300 -fshort-enums -Os",
-        "-DHEADER -I 'my include' -O2",
+        "-DHEADER -I 'my include' -Werror -O2",
         "-DN=5 -UN -include 'my include/size.h' -m32 -fno-pic -O3",
         "@flags.rsp -Oz",
     ] {

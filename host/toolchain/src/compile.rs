@@ -80,12 +80,15 @@ impl Compile<'_> {
         let scratch = Scratch::new()?;
         let stand_in = scratch.write(&Path::new(self.name).file_name().unwrap_or_default().to_string_lossy(), b"")?;
         let arguments = self.with_a_level()?.without_outputs().and(for_ir(&scratch)).and(["-fno-lto", "-c", &stand_in]);
+        let name = self.object_name();
+        let arguments = arguments.and(["-o", &scratch.word(&name)]);
         let mut job = self.driver.jobs(&arguments, &scratch)?.into_iter().next().ok_or_else(no_ir)?;
-        job.set("-o", scratch.word("module"));
+        job.name_outside(&scratch.word(""), self.driver.directory);
+        job.set("-o", scratch.word(&name));
         job.set_input(&self.input()[0]);
         let command = Command::new("clang", job.words()).directory(self.driver.directory);
         let warnings = self.finish(command.temporaries_in(&scratch), &scratch)?;
-        Ran { output: scratch.read("module", MAX_OUTPUT_BYTES)?, scratch, job, warnings }.front_end()
+        Ran { output: scratch.read(&name, MAX_OUTPUT_BYTES)?, scratch, job, warnings }.front_end()
     }
 
     fn with_a_level(&self) -> Result<Arguments> {
@@ -112,8 +115,7 @@ impl Compile<'_> {
     }
 
     fn run(&self, ours: &[&str], scratch: Scratch) -> Result<Ran> {
-        // Clang names the files beside an object after it.
-        let name = format!("{}.o", Path::new(self.name).file_stem().unwrap_or_default().display());
+        let name = self.object_name();
         let path = scratch.word(&name);
         let arguments = self.flags.without_outputs().and(ours).and(["-fno-lto", "-c", "-o", &path]).and(self.input());
         let logging = Driver::logging(&scratch).into_iter();
@@ -126,7 +128,8 @@ impl Compile<'_> {
         // Another assembler cannot take IR, and a recorded command line must not show ours. Each needs the job amended.
         let is_object = job.has("-emit-obj");
         let is_amended = if is_object { RECORDS.iter().any(|it| job.has(it)) } else { ours.contains(&ONLY_IR[0]) };
-        if is_amended {
+        let names_scratch = ours.contains(&ONLY_IR[0]) && job.name_outside(&scratch.word(""), self.driver.directory);
+        if is_amended || names_scratch {
             job.set("-o", &path);
             let record = self.record(&job.words()[0]);
             RECORDS.iter().for_each(|option| job.set(option, &record));
@@ -136,6 +139,11 @@ impl Compile<'_> {
         let warnings = warnings?;
         scratch.size(&name).ok_or_else(no_ir)?;
         Ok(Ran { output: scratch.read(&name, MAX_OUTPUT_BYTES)?, scratch, job, warnings })
+    }
+
+    /// Clang names the files beside an object after it.
+    fn object_name(&self) -> String {
+        format!("{}.o", Path::new(self.name).file_stem().unwrap_or_default().display())
     }
 
     /// Source with no file goes by standard input, since a temporary path would end up in the IR.

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use irgym_process::{Command, Scratch, tools};
 use irgym_protocol::{Error, Result};
+use serde_json::json;
 
 use crate::words::{shell_line, to_text};
-use crate::{Arguments, Job, cc1};
+use crate::{Argument, Arguments, Job, cc1};
 
 const LOG: &str = "jobs";
 const MAX_LOG_BYTES: u64 = 64 << 20;
@@ -38,6 +39,23 @@ impl Driver<'_> {
     pub fn output(&self, arguments: &Arguments) -> Result<Vec<u8>> {
         let scratch = Scratch::new()?;
         self.run(&arguments.and(["-o", &scratch.word("output")]), &scratch)?;
+        scratch.read("output", MAX_OUTPUT_BYTES)
+    }
+
+    /// As [`Driver::output`] for bitcode, which clang is to know by `name`: AddressSanitizer writes that in the code.
+    pub fn output_of(&self, flags: &Arguments, name: &str, bitcode: &[u8]) -> Result<Vec<u8>> {
+        let scratch = Scratch::new()?;
+        let (path, name) = (scratch.write("module.bc", bitcode)?, Argument::file(name));
+        let plain = flags.and(["-fno-lto", "-c", "-x", "ir", &path]);
+        if !flags.has("-fsanitize=*") {
+            return self.output(&plain);
+        }
+        let (name, output) = (&name.words()[0], scratch.word("output"));
+        let overlay = write_overlay(&[(name.to_string_lossy().into(), path)], &scratch)?;
+        let arguments = plain.and(["-w", "-o", &output]).and(cc1::handed_on(&overlay));
+        let Ok([mut job]) = <[Job; 1]>::try_from(self.jobs(&arguments, &scratch)?) else { return self.output(&plain) };
+        job.set_input(name);
+        Command::new("clang", job.words()).directory(self.directory).temporaries_in(&scratch).run(self.timeout)?;
         scratch.read("output", MAX_OUTPUT_BYTES)
     }
 
@@ -85,4 +103,11 @@ impl Driver<'_> {
             None => format!("{} (from clang's environment or its default configuration)", found.0),
         }))
     }
+}
+
+/// The flags under which clang finds each of the names at the path beside it.
+pub(crate) fn write_overlay(files: &[(String, String)], scratch: &Scratch) -> Result<Vec<String>> {
+    let root = |(name, path): &(String, String)| json!({ "type": "file", "name": name, "external-contents": path });
+    let overlay = json!({ "version": 0, "use-external-names": false, "roots": Vec::from_iter(files.iter().map(root)) });
+    Ok(vec!["-ivfsoverlay".into(), scratch.write("overlay.json", overlay.to_string().as_bytes())?])
 }

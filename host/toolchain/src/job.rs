@@ -2,6 +2,9 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+
+use crate::words::strip_prefix;
 
 /// One program that the driver runs, with its words.
 #[derive(Clone, Debug, PartialEq)]
@@ -72,6 +75,25 @@ impl Job {
     pub(crate) fn system_folders(&self) -> impl Iterator<Item = &OsStr> {
         let is_system = |pair: &&[OsString]| pair[0] == "-internal-isystem" || pair[0] == "-internal-externc-isystem";
         self.words.windows(2).filter(is_system).map(|pair| &*pair[1])
+    }
+
+    /// Names the files that IR records as if the object were written in `directory`, and not in `private`. Says whether
+    /// there were any. Coverage notes are written as the passes run, so those are thrown away.
+    pub(crate) fn name_outside(&mut self, private: &str, directory: &Path) -> bool {
+        let before = self.clone();
+        let within =
+            |word: &OsStr, option: &str| strip_prefix(strip_prefix(word, option)?, private).map(OsString::from);
+        if let Some(name) = self.value("-split-dwarf-file").and_then(|name| within(name, "")) {
+            self.set("-split-dwarf-file", name);
+        }
+        for word in &mut self.words {
+            if within(word, "-coverage-notes-file=").is_some() {
+                *word = "-coverage-notes-file=/dev/null".into();
+            } else if let Some(name) = within(word, "-coverage-data-file=") {
+                *word = OsString::from_iter(["-coverage-data-file=".as_ref(), directory.join(name).as_os_str()]);
+            }
+        }
+        *self != before
     }
 
     pub(crate) fn set_input(&mut self, name: &OsStr) {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use irgym_process::{Scratch, files};
 use irgym_protocol::{Error, Input, Level, Result, Source};
-use serde_json::json;
 
+use crate::driver::write_overlay;
 use crate::words::{from_text, to_text};
 use crate::{Arguments, Compile, Driver, FrontEnd, cc1};
 
@@ -69,13 +69,8 @@ fn overlay(kept: &[Input], directory: &Path, scratch: &Scratch) -> Result<Vec<St
         if from_text(&file.name) != OsStr::new(&file.name) {
             return Err(Error::input(format_args!("{} has changed since it was loaded: load it again", file.name)));
         }
-        let copy = scratch.write(&format!("kept{index}"), &file.bytes)?;
-        Ok(json!({ "type": "file", "name": file.name, "external-contents": copy }))
+        Ok((file.name.clone(), scratch.write(&format!("kept{index}"), &file.bytes)?))
     };
     let roots = kept.iter().filter(|file| !is_on_disk(file)).enumerate().map(entry).collect::<Result<Vec<_>>>()?;
-    if roots.is_empty() {
-        return Ok(Vec::new());
-    }
-    let overlay = json!({ "version": 0, "use-external-names": false, "roots": roots });
-    Ok(vec!["-ivfsoverlay".into(), scratch.write("overlay.json", overlay.to_string().as_bytes())?])
+    if roots.is_empty() { Ok(Vec::new()) } else { write_overlay(&roots, scratch) }
 }

@@ -145,7 +145,9 @@ impl Stage {
             flags.iter().filter(is_needed).filter(is_lacking).flat_map(Argument::words).map(|word| to_text(word));
         let added: Vec<_> = target.map(|target| format!("--target={target}")).into_iter().chain(lacking).collect();
         let level = level.filter(|_| self.lowers_ir());
-        if added.is_empty() && level.is_none() {
+        // Clang has no use for `-I` and the like on bitcode, and says so.
+        let is_strict = self.lowers_ir() && self.arguments.has("-Werror*");
+        if added.is_empty() && level.is_none() && !is_strict {
             return None;
         }
         words.splice(at + 1..at + 1, added.into_iter().chain(["-Qunused-arguments".into()]));

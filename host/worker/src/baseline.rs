@@ -33,7 +33,7 @@ pub fn of(program: &Rc<Program>, level: Level) -> Result<(Module, Rc<Program>)> 
         (parse(program, &bitcode)?, jobs.into_iter().collect::<Option<_>>().and_then(cc1::for_all))
     };
     let program = Rc::new(program.at(level, job));
-    program.lowering()?.optimise(&program.name, &mut module, level)?;
+    program.lowering()?.optimise(&program.module_id, &mut module, level)?;
     Ok((module, program))
 }
 

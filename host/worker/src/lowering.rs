@@ -105,7 +105,7 @@ impl Lowering {
             Some(optimiser) => watchdog::in_llvm("the optimiser", || run_level(optimiser, module, level)),
             None => {
                 let bitcode = watchdog::in_llvm("its writer", || module.to_bitcode());
-                let optimised = self.clang_output(&bitcode, &[&format!("-{level}"), "-emit-llvm"])?;
+                let optimised = self.clang_output(name, &bitcode, &[&format!("-{level}"), "-emit-llvm"])?;
                 *module = watchdog::in_llvm("its reader", || Module::from_bitcode(name, &optimised))?;
                 Ok(())
             }
@@ -119,7 +119,9 @@ impl Lowering {
             None => {
                 let print = [&format!("-{level}"), "-emit-llvm", "-mllvm", "-print-pipeline-passes"];
                 let scratch = Scratch::new()?;
-                let arguments = self.on_bitcode(b"", &print, &scratch)?.and(["-o", &scratch.word("output")]);
+                let arguments =
+                    self.flags_with(&print).and(["-fno-lto", "-c", "-x", "ir", &scratch.write("module.bc", b"")?]);
+                let arguments = arguments.and(["-o", &scratch.word("output")]);
                 let text = self.driver().run(&arguments, &scratch)?;
                 // The last element is clang's own bitcode writer.
                 Ok(text.trim().rsplit_once(',').map_or("", |(passes, _)| passes).into())
@@ -135,7 +137,7 @@ impl Lowering {
                 let given = self.flags.level().filter(|level| level.is("-O3 -Ofast"));
                 let given = given.and_then(|level| level.words()[0].to_str()).unwrap_or("-Oz");
                 let level = level.map_or(given.into(), |level| format!("-{level}"));
-                self.clang_output(bitcode, &[&level, "-Xclang", "-disable-llvm-passes"])
+                self.clang_output(name, bitcode, &[&level, "-Xclang", "-disable-llvm-passes"])
             }
         }
     }
@@ -144,7 +146,7 @@ impl Lowering {
     pub fn unoptimised_object(&self, name: &str, bitcode: &[u8]) -> Result<Vec<u8>> {
         match self.codegen() {
             Some(_) => self.lower(name, bitcode, Level::O0),
-            None => self.clang_output(bitcode, &["-O0"]),
+            None => self.clang_output(name, bitcode, &["-O0"]),
         }
     }
 
@@ -163,14 +165,12 @@ impl Lowering {
     }
 
     /// What `clang -c` makes of the bitcode.
-    fn clang_output(&self, bitcode: &[u8], arguments: &[&str]) -> Result<Vec<u8>> {
-        let scratch = Scratch::new()?;
-        self.driver().output(&self.on_bitcode(bitcode, arguments, &scratch)?)
+    fn clang_output(&self, name: &str, bitcode: &[u8], arguments: &[&str]) -> Result<Vec<u8>> {
+        self.driver().output_of(&self.flags_with(arguments), name, bitcode)
     }
 
-    fn on_bitcode(&self, bitcode: &[u8], arguments: &[&str], scratch: &Scratch) -> Result<Arguments> {
-        let flags = self.flags.and(arguments).and(cc1::handed_on(&self.recorded));
-        Ok(flags.and(["-fno-lto", "-c", "-x", "ir", &scratch.write("module.bc", bitcode)?]))
+    fn flags_with(&self, arguments: &[&str]) -> Arguments {
+        self.flags.and(arguments).and(cc1::handed_on(&self.recorded))
     }
 
     fn driver(&self) -> Driver<'_> {

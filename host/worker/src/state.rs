@@ -104,7 +104,7 @@ impl State {
             Action::WithoutOptions(passes) => run(self.program.optimiser()?, module, passes)?,
             Action::Clang(level) => {
                 self.program.warn_of_optnone();
-                self.program.lowering()?.optimise(&self.program.name, module, *level)?;
+                self.program.lowering()?.optimise(&self.program.module_id, module, *level)?;
                 true
             }
             Action::Baseline(_) => unreachable!("it replaces the module"),
