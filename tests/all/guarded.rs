@@ -1,12 +1,13 @@
 //! No action of the spaces `default` and `size` breaks a program, and `compilergym` has them unguarded.
 
-use irgym::{Action, ActionSpace, Env, ErrorKind, NamedAction, Program, SavedState};
+use irgym::{Action, ActionSpace, Env, ErrorKind, NamedAction, Program, ProgramSpec, SavedState};
 
 use crate::harness::{assert_says, case, env, integer, program, settings};
 use crate::random_episodes::{Subject, engine};
 use crate::stock::{assert_opt_agrees, assert_same_ir, ir, kill_worker};
 
 const ROTATED: &str = "-sroa -simplifycfg -loop-rotate -simplifycfg";
+const RAMPS_INLINED: &str = "-coro-early -inline -coro-split -instcombine -inline";
 
 fn entries<'a>(space: &'a ActionSpace, flags: &str) -> Vec<&'a NamedAction> {
     flags.split_whitespace().map(|flag| space.get(space.position(flag).unwrap()).unwrap()).collect()
@@ -30,6 +31,7 @@ fn actions_that_break_a_program_in_compilergyms_space_do_not_in_the_default_one(
         ("audit/exceptions.cpp", "-lowerinvoke -simplifycfg -mem2reg"),
         ("audit/coroutines.cpp", "-coro-early -coro-cleanup"),
         ("audit/coroutines.cpp", "-reg2mem"),
+        ("audit/coroutines.cpp", &format!("{RAMPS_INLINED} -coro-early")),
         ("audit/library.cpp", "-elim-avail-extern"),
         ("audit/calls.c", "-mergereturn"),
         ("audit/poison.c", "-sroa -flattencfg -inline -sccp -instcombine -simplifycfg"),
@@ -153,6 +155,20 @@ fn a_coroutine_has_a_size_at_every_stage() {
             assert!(integer(&mut env, "TextSizeBytes") > 1000);
         }
     }
+}
+
+#[test]
+fn clang_can_build_from_coroutines_that_were_split_and_inlined() {
+    let mut spec = ProgramSpec::new([case("audit/coroutines.cpp")]);
+    spec.flags = vec!["-std=c++20".into(), "-O2".into()];
+    spec.commands.build = Some("$CXX $IN -o $OUT".into());
+    spec.commands.run = Some("$BIN".into());
+    let mut env = Env::new(spec.load().unwrap(), settings()).unwrap();
+    take(&mut env, "default", RAMPS_INLINED);
+    let before = env.pipeline();
+    take(&mut env, "default", "-coro-early");
+    assert_eq!(env.pipeline(), before, "it is withheld");
+    assert_eq!(env.validate().unwrap().problems, [""; 0]);
 }
 
 /// `make bench ONLY=audit` is the long form of this.

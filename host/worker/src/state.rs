@@ -28,6 +28,7 @@ pub struct State {
 #[derive(Default)]
 struct Derived {
     bitcode: OnceCell<Rc<Vec<u8>>>,
+    lowerable: OnceCell<Rc<Vec<u8>>>,
     fingerprint: OnceCell<u64>,
     symbols: OnceCell<SymbolTable>,
     object: OnceCell<Vec<u8>>,
@@ -146,23 +147,31 @@ impl State {
 
     /// `$OBJ`.
     pub fn object(&self) -> Result<&Vec<u8>> {
-        let lower = || self.program.lowering()?.object(&self.program.name, &self.lowerable()?, self.program.level);
+        let lower = || self.program.lowering()?.object(&self.program.name, self.lowerable()?, self.program.level);
         try_init(&self.derived.object, lower)
     }
 
     /// The bitcode, after any passes without which it could not be lowered and linked. Clang runs them at every level.
-    fn lowerable(&self) -> Result<Rc<Vec<u8>>> {
-        let passes = self.module()?.outstanding_passes();
-        if passes.is_empty() || self.program.is_first_release {
-            return self.bitcode().cloned();
-        }
-        let mut copy = Self::from_bitcode(self.bitcode()?.clone(), self.program.clone());
-        copy.apply_one(&Action::Passes(passes.into()))?;
-        copy.bitcode().cloned()
+    fn lowerable(&self) -> Result<&Rc<Vec<u8>>> {
+        try_init(&self.derived.lowerable, || {
+            let passes = self.module()?.outstanding_passes();
+            if passes.is_empty() {
+                return self.bitcode().cloned();
+            }
+            let mut copy = Self::from_bitcode(self.bitcode()?.clone(), self.program.clone());
+            copy.apply_one(&Action::Passes(passes.into()))?;
+            copy.bitcode().cloned()
+        })
+    }
+
+    /// The bitcode for a pipeline of clang's, each of which starts with coro-early. What has been compiled is past that.
+    fn fit_for_clang(&self) -> Result<&Rc<Vec<u8>>> {
+        let would_abort = self.origin.is_none() && self.module()?.is_at_risk_from("coro-early")?;
+        if would_abort { self.lowerable() } else { self.bitcode() }
     }
 
     pub fn unoptimised_object(&self) -> Result<&Vec<u8>> {
-        let lower = || self.program.lowering()?.unoptimised_object(&self.program.name, self.bitcode()?);
+        let lower = || self.program.lowering()?.unoptimised_object(&self.program.name, self.fit_for_clang()?);
         try_init(&self.derived.unoptimised_object, lower)
     }
 
@@ -202,7 +211,7 @@ fn run(optimiser: &Optimiser, module: &mut Module, passes: &str) -> Result<bool>
 
 impl Buildable for State {
     fn as_bitcode(&self) -> Result<&[u8]> {
-        Ok(self.bitcode()?)
+        Ok(self.fit_for_clang()?)
     }
 
     fn as_object(&self) -> Result<&[u8]> {

@@ -13,6 +13,9 @@ fn hazard_of(pass: &str) -> Option<(&'static str, Option<&'static str>)> {
         "insert-gcov-profiling" | "sancov-module" => (RUNTIME, NEVER),
         "lower-invoke" => ("removes exception handling", "runs only if no `invoke` can unwind"),
         "lower-atomic" => ("breaks programs that have threads", "runs only if nothing is atomic"),
+        "coro-early" => {
+            ("aborts on coroutines that were split and inlined", "runs only if no function begins two coroutines")
+        }
         "coro-split" => ("expects coro-early to have run", "runs only after -coro-early"),
         "coro-cleanup" => ("breaks a coroutine that is not yet split", "runs only after -coro-split"),
         "reg2mem" => ("breaks a coroutine that is not yet split", "runs only if there is no unsplit coroutine"),

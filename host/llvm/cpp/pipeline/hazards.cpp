@@ -51,6 +51,15 @@ bool isUnprepared(Function &function) {
          });
 }
 
+// So it is once two split coroutines are inlined into one function, until coro-cleanup. coro-early then aborts.
+bool beginsTwoCoroutines(Module &module) {
+  const Function *begin = Intrinsic::getDeclarationIfExists(&module, Intrinsic::coro_begin);
+  SmallPtrSet<const Function *, 8> callers;
+  return begin && any_of(begin->users(), [&](const User *call) {
+           return !callers.insert(cast<Instruction>(call)->getFunction()).second;
+         });
+}
+
 bool hasRequiredTailCall(Function &function) {
   return any_of(function, [](const BasicBlock &block) { return block.getTerminatingMustTailCall(); });
 }
@@ -180,6 +189,7 @@ Hazard hazardOf(StringRef pipeline) {
       .Cases({"attributor", "insert-gcov-profiling", "sancov-module"}, always)
       .Case("function(lower-atomic)", inAnyInstruction<isAtomic>)
       .Case("function(lower-invoke)", inAnyFunction<catchesExceptions>)
+      .Case("coro-early", beginsTwoCoroutines)
       .Case("cgscc(coro-split)", inAnyFunction<isUnprepared>)
       // reg2mem's variables would go into the coroutine's frame, and be used after that is freed.
       .Cases({"coro-cleanup", "function(reg2mem)"}, inAnyFunction<isUnsplit>)
@@ -213,12 +223,15 @@ void irgym_outstanding_passes(LLVMModuleRef ref, Sink text) {
     return any_of(module, [&](const Function &it) { return !it.use_empty() && it.getName().starts_with(prefix); });
   };
   SmallVector<StringRef> passes;
-  if (inAnyFunction<awaitsInlining>(module))
-    passes.push_back("always-inline");
   if (calls("llvm.matrix."))
     passes.push_back("function(lower-matrix-intrinsics<minimal>)");
+  if (beginsTwoCoroutines(module))
+    passes.push_back("cgscc(coro-split),coro-cleanup");
   if (calls("llvm.coro."))
     passes.push_back("coro-early,cgscc(coro-split),coro-cleanup");
+  // It is last, since it could put two coroutines into one function.
+  if (inAnyFunction<awaitsInlining>(module))
+    passes.push_back("always-inline");
   text(join(passes, ","));
 }
 }
