@@ -272,7 +272,7 @@ bool irgym_lacks_trigger(LLVMModuleRef module, Slice text);
 bool irgym_knows_hazard(Slice text);
 bool irgym_has_hazard(LLVMModuleRef module, Slice text);
 // The passes without which the module cannot be lowered, or its object linked.
-void irgym_outstanding_passes(LLVMModuleRef module, Sink text);
+void irgym_outstanding_passes(LLVMModuleRef module, Sink texts);
 
 // pipeline/user_options.cpp
 

@@ -154,12 +154,14 @@ impl State {
     /// The bitcode, after any passes without which it could not be lowered and linked. Clang runs them at every level.
     fn lowerable(&self) -> Result<&Rc<Vec<u8>>> {
         try_init(&self.derived.lowerable, || {
-            let passes = self.module()?.outstanding_passes();
+            let mut passes = self.module()?.outstanding_passes();
+            // The first release measured an object without it, and its saved rewards must still add up.
+            passes.retain(|pass| !(self.program.is_first_release && pass == "always-inline"));
             if passes.is_empty() {
                 return self.bitcode().cloned();
             }
             let mut copy = Self::from_bitcode(self.bitcode()?.clone(), self.program.clone());
-            copy.apply_one(&Action::Passes(passes.into()))?;
+            copy.apply_one(&Action::Passes(passes.join(",").into()))?;
             copy.bitcode().cloned()
         })
     }

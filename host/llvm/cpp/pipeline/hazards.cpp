@@ -3,7 +3,6 @@
 #include "facts/hidden_uses.h"
 #include "pipeline/twins.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -217,21 +216,19 @@ bool irgym_has_hazard(LLVMModuleRef module, Slice pipeline) {
   return !hazard || hazard(*unwrap(module));
 }
 
-void irgym_outstanding_passes(LLVMModuleRef ref, Sink text) {
+void irgym_outstanding_passes(LLVMModuleRef ref, Sink texts) {
   Module &module = *unwrap(ref);
   auto calls = [&](StringRef prefix) {
     return any_of(module, [&](const Function &it) { return !it.use_empty() && it.getName().starts_with(prefix); });
   };
-  SmallVector<StringRef> passes;
   if (calls("llvm.matrix."))
-    passes.push_back("function(lower-matrix-intrinsics<minimal>)");
+    texts("function(lower-matrix-intrinsics<minimal>)");
   if (beginsTwoCoroutines(module))
-    passes.push_back("cgscc(coro-split),coro-cleanup");
+    texts("cgscc(coro-split),coro-cleanup");
   if (calls("llvm.coro."))
-    passes.push_back("coro-early,cgscc(coro-split),coro-cleanup");
+    texts("coro-early,cgscc(coro-split),coro-cleanup");
   // It is last, since it could put two coroutines into one function.
   if (inAnyFunction<awaitsInlining>(module))
-    passes.push_back("always-inline");
-  text(join(passes, ","));
+    texts("always-inline");
 }
 }

@@ -22,7 +22,7 @@ impl Module {
     }
 
     /// The passes that must still run before the module can be lowered and linked, as for a coroutine. Mostly it is empty.
-    pub fn outstanding_passes(&self) -> String {
+    pub fn outstanding_passes(&self) -> Vec<String> {
         // SAFETY: the module is live.
         ffi::collect(|sink| unsafe { ffi::irgym_outstanding_passes(self.raw(), sink) })
     }
