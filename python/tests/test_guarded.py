@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-THROWS = Path(__file__).parents[2] / "tests" / "cases" / "audit" / "exceptions.cpp"
+THROWS = Path(__file__).parents[2] / "tests" / "cases" / "audit" / "cxx" / "exceptions.cpp"
 
 
 @pytest.mark.parametrize("space", [None, "size", ["-lowerinvoke"], [87]])

@@ -28,11 +28,11 @@ fn actions_that_break_a_program_in_compilergyms_space_do_not_in_the_default_one(
     let [guarded, plain] = ["default", "compilergym"].map(|name| ActionSpace::named(name).unwrap());
     let engine = engine(30);
     let cases = [
-        ("audit/exceptions.cpp", "-lowerinvoke -simplifycfg -mem2reg"),
-        ("audit/coroutines.cpp", "-coro-early -coro-cleanup"),
-        ("audit/coroutines.cpp", "-reg2mem"),
-        ("audit/coroutines.cpp", &format!("{RAMPS_INLINED} -coro-early")),
-        ("audit/library.cpp", "-elim-avail-extern"),
+        ("audit/cxx/exceptions.cpp", "-lowerinvoke -simplifycfg -mem2reg"),
+        ("audit/cxx/coroutines.cpp", "-coro-early -coro-cleanup"),
+        ("audit/cxx/coroutines.cpp", "-reg2mem"),
+        ("audit/cxx/coroutines.cpp", &format!("{RAMPS_INLINED} -coro-early")),
+        ("audit/cxx/library.cpp", "-elim-avail-extern"),
         ("audit/calls.c", "-mergereturn"),
         ("audit/poison.c", "-sroa -flattencfg -inline -sccp -instcombine -simplifycfg"),
         ("audit/jumps.c", "-sroa -lower-expect -hotcoldsplit"),
@@ -74,7 +74,7 @@ fn a_guarded_action_still_runs_where_it_is_safe() {
     let both = "declare void @g()\ndefine void @f(i1 noundef %x, i8 noundef %y) {\n br i1 %x, label %a, label %c\n\
                 a:\n %z = icmp eq i8 %y, 0\n br i1 %z, label %b, label %c\n\
                 b:\n call void @g()\n br label %c\nc:\n ret void\n}";
-    let coroutines = || Env::new(program(&case("audit/coroutines.cpp"), &["-std=c++20"]), settings()).unwrap();
+    let coroutines = || Env::new(program(&case("audit/cxx/coroutines.cpp"), &["-std=c++20"]), settings()).unwrap();
     let cases = [
         (of_ir(cannot_unwind), "", "-lowerinvoke"),
         (of_ir(twins), "", "-mergefunc"),
@@ -100,7 +100,7 @@ fn a_guarded_action_still_runs_where_it_is_safe() {
 
 #[test]
 fn an_episode_with_withheld_actions_is_reproduced_in_every_way() {
-    let mut env = Env::new(program(&case("audit/coroutines.cpp"), &["-std=c++20"]), settings()).unwrap();
+    let mut env = Env::new(program(&case("audit/cxx/coroutines.cpp"), &["-std=c++20"]), settings()).unwrap();
     // The repeats are answered without the worker.
     for flags in
         ["-coro-cleanup", "-coro-cleanup", "-loweratomic", "-loweratomic -coro-cleanup -coro-early -attributor"]
@@ -149,7 +149,7 @@ fn a_flag_is_guarded_and_pipeline_text_is_not() {
 #[test]
 fn a_coroutine_has_a_size_at_every_stage() {
     for flags in [&["-std=c++20"][..], &["-std=c++20", "-mllvm", "-inline-threshold=9"]] {
-        let mut env = Env::new(program(&case("audit/coroutines.cpp"), flags), settings()).unwrap();
+        let mut env = Env::new(program(&case("audit/cxx/coroutines.cpp"), flags), settings()).unwrap();
         for flag in ["", "-coro-early", "-coro-split", "-coro-cleanup"] {
             take(&mut env, "default", flag);
             assert!(integer(&mut env, "TextSizeBytes") > 1000);
@@ -159,7 +159,7 @@ fn a_coroutine_has_a_size_at_every_stage() {
 
 #[test]
 fn clang_can_build_from_coroutines_that_were_split_and_inlined() {
-    let mut spec = ProgramSpec::new([case("audit/coroutines.cpp")]);
+    let mut spec = ProgramSpec::new([case("audit/cxx/coroutines.cpp")]);
     spec.flags = vec!["-std=c++20".into(), "-O2".into()];
     spec.commands.build = Some("$CXX $IN -o $OUT".into());
     spec.commands.run = Some("$BIN".into());

@@ -26,7 +26,7 @@ impl Subject {
 
     /// The programs that are written to break passes. Each checks itself.
     pub fn delicate(engine: &Engine, flags: &str) -> Vec<Self> {
-        let inputs = ["c", "cpp"].map(|extension| files_in(&case("audit"), extension)).concat();
+        let inputs = [files_in(&case("audit"), "c"), files_in(&case("audit/cxx"), "cpp")].concat();
         let subjects: Vec<_> = inputs.iter().map(|input| Self::new(engine, input, flags).unwrap()).collect();
         subjects.iter().for_each(|it| assert_eq!(it.expected.status, 0, "{}", it.program.name()));
         subjects

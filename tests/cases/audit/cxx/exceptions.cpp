@@ -62,6 +62,7 @@ int lazy(int value) {
 
 } // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): each call can throw only what its handlers catch.
 int main(int count, char **) {
   int total = 0, caught = 0;
   for (int value = count; value < 40; ++value) {
