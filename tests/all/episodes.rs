@@ -119,6 +119,13 @@ fn stock_opt_repeats_each_of_clangs_pipelines_as_the_first_action() {
 }
 
 #[test]
+fn a_pipeline_that_stock_opt_would_run_otherwise_is_not_given() {
+    let mut env = Env::new(program("builtin/queens", &["-O3", "-fno-vectorize"]), settings()).unwrap();
+    env.step("clang<O3>").unwrap();
+    assert_says(&env.pipeline().unwrap_err().message, &["clang<O3>", "save the state"]);
+}
+
+#[test]
 fn stock_opt_makes_clangs_relative_lookup_tables_when_told_that_code_is_position_independent() {
     let (folder, mut env) = (Folder::new(), env("builtin/json"));
     folder.write("start.bc", env.export(Format::Bitcode).unwrap());

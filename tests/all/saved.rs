@@ -107,6 +107,21 @@ fn a_state_of_version_1_names_its_module_as_it_did() {
 }
 
 #[test]
+fn a_state_of_version_1_links_its_files_as_it_did() {
+    let folder = Folder::new();
+    let files = [
+        ("a.ll", ""),
+        ("b.ll", "define available_externally i32 @g() {\n ret i32 1\n}"),
+        ("c.ll", "declare i32 @g()\ndefine i32 @f() {\n %a = call i32 @g()\n ret i32 %a\n}"),
+    ];
+    let spec = ProgramSpec::new(files.map(|(name, text)| folder.write(name, text)));
+    let mut env = Env::new(spec.load().unwrap(), settings()).unwrap();
+    let (old, count) = (in_version_1(&mut env), integer(&mut env, "IrInstructionCount"));
+    env.restore(&old).unwrap();
+    assert_eq!((count, integer(&mut env, "IrInstructionCount")), (3, 2));
+}
+
+#[test]
 fn llvm_options_do_not_reach_the_actions_of_version_1() {
     let stepped = |flags: &[&str]| {
         let mut env = Env::new(program("builtin/json", flags), settings()).unwrap();

@@ -180,7 +180,8 @@ impl SavedState {
         let fits = |program: &Program| ir_digest(program) == self.source.sha256;
         let SavedProgram { flags, first_release, .. } = &self.source;
         match (fits(&program), first_release) {
-            (true, true) if program.data().sources.is_empty() => program.as_in_first_release(),
+            // Only a single source is sure to give the same start module as it did.
+            (true, true) if program.data().sources.len() != 1 => program.as_in_first_release(),
             (true, _) => program,
             // That release took no flags from the build command, and those come first.
             (false, true) if program.flags().ends_with(flags) => {

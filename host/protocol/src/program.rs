@@ -22,7 +22,7 @@ pub struct ProgramData {
     pub directory: PathBuf,
     pub commands: Commands,
     pub origin: Origin,
-    /// For a state that the first release saved: the module is named, lowered and built as it was then.
+    /// For a state that the first release saved: the module is linked, lowered and built as it was then.
     pub is_first_release: bool,
 }
 

@@ -7,7 +7,7 @@ use irgym_llvm::check_guard;
 use irgym_protocol::{Action, Error, Level, Pass, Pipeline, Result};
 
 use crate::program::Program;
-use crate::{baseline, link, watchdog};
+use crate::{baseline, watchdog};
 
 pub fn of(program: &Program, actions: &[Action]) -> Result<String> {
     // A baseline does not depend on what came before it.
@@ -74,8 +74,8 @@ fn clang_passes(program: &Program, level: Level) -> Result<Pipeline> {
         if level == Level::Oz && lowering.codegen().is_some() {
             return Err(Error::input(format_args!("clang's pipeline for {} has no `{name}`", program.name)));
         }
-        link::warn(format_args!("under these flags, `opt` may inline otherwise than clang -{level} does"));
-        return Ok(printed);
+        let why = format_args!("under these flags, no pipeline text has the inlining thresholds of clang<{level}>");
+        return Err(Error::usage(why).note("save the state to repeat it"));
     };
     rest.splice(start..start + part.len(), [Pass { text: name.into(), inner: None }]);
     // Clang puts that pass in the midst of `default<O3>`, after some that only edit attributes. It needs its adaptor,

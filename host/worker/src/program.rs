@@ -49,10 +49,11 @@ pub struct Program {
 impl Program {
     /// Also returns the start module, where loading happened to make it.
     pub fn load(data: &ProgramData, digest: Digest) -> Result<(Self, Option<Module>)> {
-        let mut module = watchdog::in_llvm("its reader", || Module::link(data.inputs.iter().map(|input| &**input)))?;
-        if data.is_first_release {
-            module.name_by_path(&data.inputs[0]);
-        }
+        let inputs = Vec::from_iter(data.inputs.iter().map(|input| &**input));
+        let module = watchdog::in_llvm("its reader", || match data.is_first_release {
+            true => Module::link_as_first_release(&inputs),
+            false => Module::link(inputs),
+        })?;
         module.take_warnings().into_iter().for_each(|text| link::warn(format_args!("{}: {text}", data.name)));
         let given = match &data.inputs[..] {
             [only] if Module::is_bitcode(&only.bytes) => Some(&only.bytes),

@@ -30,6 +30,16 @@ impl Module {
         }
     }
 
+    /// As the first release linked, for the states that it saved. A definition that no earlier input needs may be lost,
+    /// and text that names no source is named by its whole path.
+    pub fn link_as_first_release(inputs: &[&Input]) -> Result<Self> {
+        let linked = Self::link_once(inputs, &mut Linking::new())?;
+        if !Self::is_bitcode(&inputs[0].bytes) && !names_its_source(&inputs[0].bytes) {
+            linked.inner.set_source_file_name(&inputs[0].name);
+        }
+        Ok(linked)
+    }
+
     fn link_once(inputs: &[&Input], linking: &mut Linking) -> Result<Self> {
         let mut inputs = inputs.iter();
         let first = inputs.next().ok_or_else(|| Error::usage("a program needs at least one file"))?;
@@ -55,13 +65,6 @@ impl Module {
         let context = new_context();
         let inner = parse(ffi::irgym_parse_bitcode, &context, name, bytes).map_err(Error::input)?;
         Ok(Self { inner, context, tables: Tables::default() })
-    }
-
-    /// If its first input is text that names no source, names the module by that input's whole path, as `opt` does.
-    pub fn name_by_path(&mut self, first: &Input) {
-        if !Self::is_bitcode(&first.bytes) && !names_its_source(&first.bytes) {
-            self.inner.set_source_file_name(&first.name);
-        }
     }
 
     pub fn is_bitcode(bytes: &[u8]) -> bool {
