@@ -45,7 +45,7 @@ fn a_command_that_compiles_the_program_is_enough_by_itself() {
     for flags in [
         "-target thumbv7m-none-eabi -DN=4 -Oz",
         "--target=arm-none-eabi -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -D N=300 -fshort-enums -Os",
-        "-DHEADER -I 'my include' -O2",
+        "-DHEADER -I 'my include' -Werror -O2",
         "-DN=5 -UN -include 'my include/size.h' -m32 -fno-pic -O3",
         "@flags.rsp -Oz",
     ] {
@@ -156,7 +156,7 @@ fn ir_is_not_lowered_for_another_kind_of_machine() {
     folder.irgym(&["opt", "a.c", "-o", "host.bc", "--", "--target=x86_64-linux-gnu"]).ok();
     folder
         .irgym(&["observe", "host.bc", "-s", "TextSizeBytes", "--", THUMB[0]])
-        .fails(2, &["host.bc", "x86_64", "thumbv7m"]);
+        .fails(1, &["host.bc", "x86_64", "thumbv7m"]);
     folder.irgym(&["opt", "a.c", "-o", "thumb.bc", "--", THUMB[0]]).ok();
     folder.observe(&["thumb.bc", "-s", "TextSizeBytes", "--", "-mcpu=cortex-m4"]);
 }

@@ -180,6 +180,8 @@ impl SavedState {
         let fits = |program: &Program| ir_digest(program) == self.source.sha256;
         let SavedProgram { flags, first_release, .. } = &self.source;
         match (fits(&program), first_release) {
+            // Only a single source is sure to give the same start module as it did.
+            (true, true) if program.data().sources.len() != 1 => program.as_in_first_release(),
             (true, _) => program,
             // That release took no flags from the build command, and those come first.
             (false, true) if program.flags().ends_with(flags) => {
@@ -237,8 +239,7 @@ impl SavedState {
 
     fn apply(&self, env: &mut Env) -> Result<()> {
         // In version 1, `-mllvm` did not reach pipeline text.
-        let program = env.program().data();
-        let ignores_options = self.version == 1 && !llvm_options(&program.flags, &program.directory)?.is_empty();
+        let ignores_options = self.version == 1 && !llvm_options(env.program().data())?.is_empty();
         let action = |text: &String| match Action::from(&**text) {
             Action::Passes(passes) if ignores_options => Action::WithoutOptions(passes),
             action => action,

@@ -31,13 +31,15 @@ pub struct Program {
     /// Each module, and what it was compiled from. It is empty if all were given as IR.
     pub sources: Vec<(Arc<Input>, Option<Arc<Source>>)>,
     pub takes_command_flags: bool,
+    pub is_first_release: bool,
     /// Set for a baseline and the states that follow it, which are lowered at its level.
     pub level: Option<Level>,
     /// The program that a baseline was made from.
     loaded: Option<Rc<Program>>,
     basis: Basis,
     optnone_functions: usize,
-    llvm_options: UserOptions,
+    /// A file of flags that cannot be read fails only the steps.
+    llvm_options: Result<UserOptions>,
     optimiser: OnceCell<Rc<Optimiser>>,
     /// Made under `llvm_options`, since a pass builder and a target machine read some options only once.
     optimiser_with_options: OnceCell<Rc<Optimiser>>,
@@ -47,7 +49,11 @@ pub struct Program {
 impl Program {
     /// Also returns the start module, where loading happened to make it.
     pub fn load(data: &ProgramData, digest: Digest) -> Result<(Self, Option<Module>)> {
-        let module = watchdog::in_llvm("its reader", || Module::link(data.inputs.iter().map(|input| &**input)))?;
+        let inputs = Vec::from_iter(data.inputs.iter().map(|input| &**input));
+        let module = watchdog::in_llvm("its reader", || match data.is_first_release {
+            true => Module::link_as_first_release(&inputs),
+            false => Module::link(inputs),
+        })?;
         module.take_warnings().into_iter().for_each(|text| link::warn(format_args!("{}: {text}", data.name)));
         let given = match &data.inputs[..] {
             [only] if Module::is_bitcode(&only.bytes) => Some(&only.bytes),
@@ -67,6 +73,7 @@ impl Program {
             start: given.cloned().unwrap_or_else(|| watchdog::in_llvm("its writer", || module.to_bitcode())).into(),
             sources: data.inputs.iter().cloned().zip(data.sources.iter().cloned()).collect(),
             takes_command_flags: data.takes_command_flags(),
+            is_first_release: data.is_first_release,
             level: None,
             loaded: None,
             basis,
@@ -75,10 +82,8 @@ impl Program {
             directory: data.directory.clone(),
             commands: data.commands.clone(),
             optnone_functions: module.optnone_functions(),
-            llvm_options: UserOptions {
-                words: llvm_options(&data.flags, &data.directory)?,
-                are_checked: matches!(data.origin, Origin::Source(_)),
-            },
+            llvm_options: llvm_options(data)
+                .map(|words| UserOptions { words, are_checked: matches!(data.origin, Origin::Source(_)) }),
             optimiser: OnceCell::new(),
             optimiser_with_options: OnceCell::new(),
             lowering: OnceCell::new(),
@@ -110,7 +115,7 @@ impl Program {
     }
 
     pub fn has_llvm_options(&self) -> bool {
-        !self.llvm_options.words.is_empty()
+        !self.llvm_options.as_ref().is_ok_and(|options| options.words.is_empty())
     }
 
     /// Lends what runs this program's actions, while its `-mllvm` options hold.
@@ -122,7 +127,7 @@ impl Program {
             self.warn_of_optnone();
             watchdog::in_llvm("setting up the target", || Optimiser::like_opt(&self.triple)).map(Rc::new)
         };
-        self.llvm_options.hold(|| work(try_init(&self.optimiser_with_options, make)?))
+        self.llvm_options.as_ref().map_err(Error::clone)?.hold(|| work(try_init(&self.optimiser_with_options, make)?))
     }
 
     /// What runs passes as stock `opt` does when it is given no option.
@@ -147,7 +152,7 @@ impl Program {
                 && !are_akin(triple, &self.triple)
             {
                 let why = format_args!("{} is IR for {}, and the flags are for {triple}", self.name, self.triple);
-                return Err(Error::usage(why).note("IR has its target's types and calling convention: give the source"));
+                return Err(Error::input(why).note("IR has its target's types and calling convention: give the source"));
             }
             Ok(lowering)
         };

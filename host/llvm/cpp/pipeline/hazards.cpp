@@ -3,7 +3,6 @@
 #include "facts/hidden_uses.h"
 #include "pipeline/twins.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -48,6 +47,15 @@ bool isUnprepared(Function &function) {
            const auto *call = dyn_cast<IntrinsicInst>(&instruction);
            return call && call->getIntrinsicID() == Intrinsic::coro_id &&
                   isa<ConstantPointerNull>(call->getArgOperand(2));
+         });
+}
+
+// So it is once two split coroutines are inlined into one function, until coro-cleanup. coro-early then aborts.
+bool beginsTwoCoroutines(Module &module) {
+  const Function *begin = Intrinsic::getDeclarationIfExists(&module, Intrinsic::coro_begin);
+  SmallPtrSet<const Function *, 8> callers;
+  return begin && any_of(begin->users(), [&](const User *call) {
+           return !callers.insert(cast<Instruction>(call)->getFunction()).second;
          });
 }
 
@@ -180,6 +188,7 @@ Hazard hazardOf(StringRef pipeline) {
       .Cases({"attributor", "insert-gcov-profiling", "sancov-module"}, always)
       .Case("function(lower-atomic)", inAnyInstruction<isAtomic>)
       .Case("function(lower-invoke)", inAnyFunction<catchesExceptions>)
+      .Case("coro-early", beginsTwoCoroutines)
       .Case("cgscc(coro-split)", inAnyFunction<isUnprepared>)
       // reg2mem's variables would go into the coroutine's frame, and be used after that is freed.
       .Cases({"coro-cleanup", "function(reg2mem)"}, inAnyFunction<isUnsplit>)
@@ -207,18 +216,19 @@ bool irgym_has_hazard(LLVMModuleRef module, Slice pipeline) {
   return !hazard || hazard(*unwrap(module));
 }
 
-void irgym_outstanding_passes(LLVMModuleRef ref, Sink text) {
+void irgym_outstanding_passes(LLVMModuleRef ref, Sink texts) {
   Module &module = *unwrap(ref);
   auto calls = [&](StringRef prefix) {
     return any_of(module, [&](const Function &it) { return !it.use_empty() && it.getName().starts_with(prefix); });
   };
-  SmallVector<StringRef> passes;
-  if (inAnyFunction<awaitsInlining>(module))
-    passes.push_back("always-inline");
   if (calls("llvm.matrix."))
-    passes.push_back("function(lower-matrix-intrinsics<minimal>)");
+    texts("function(lower-matrix-intrinsics<minimal>)");
+  if (beginsTwoCoroutines(module))
+    texts("cgscc(coro-split),coro-cleanup");
   if (calls("llvm.coro."))
-    passes.push_back("coro-early,cgscc(coro-split),coro-cleanup");
-  text(join(passes, ","));
+    texts("coro-early,cgscc(coro-split),coro-cleanup");
+  // It is last, since it could put two coroutines into one function.
+  if (inAnyFunction<awaitsInlining>(module))
+    texts("always-inline");
 }
 }

@@ -30,6 +30,16 @@ impl Module {
         }
     }
 
+    /// As the first release linked, for the states that it saved. A definition that no earlier input needs may be lost,
+    /// and text that names no source is named by its whole path.
+    pub fn link_as_first_release(inputs: &[&Input]) -> Result<Self> {
+        let linked = Self::link_once(inputs, &mut Linking::new())?;
+        if !Self::is_bitcode(&inputs[0].bytes) && !names_its_source(&inputs[0].bytes) {
+            linked.inner.set_source_file_name(&inputs[0].name);
+        }
+        Ok(linked)
+    }
+
     fn link_once(inputs: &[&Input], linking: &mut Linking) -> Result<Self> {
         let mut inputs = inputs.iter();
         let first = inputs.next().ok_or_else(|| Error::usage("a program needs at least one file"))?;
@@ -199,12 +209,14 @@ fn read_input(context: &Context, input: &Input) -> Result<Unowned> {
 fn parse_text(context: &Context, path: &str, text: &[u8]) -> Result<Unowned, String> {
     let module = parse(ffi::irgym_parse_text, context, path, text)?;
     // LLVM takes the whole path for a missing `source_filename`, and the folders are no part of the program.
-    let is_named =
-        text.split(|&byte| byte == b'\n').any(|line| line.trim_ascii_start().starts_with(b"source_filename"));
-    if let Some((_, file)) = path.rsplit_once('/').filter(|_| !is_named) {
+    if let Some((_, file)) = path.rsplit_once('/').filter(|_| !names_its_source(text)) {
         module.set_source_file_name(file);
     }
     Ok(module)
+}
+
+fn names_its_source(text: &[u8]) -> bool {
+    text.split(|&byte| byte == b'\n').any(|line| line.trim_ascii_start().starts_with(b"source_filename"))
 }
 
 fn check_producer(bytes: &[u8]) -> Result<(), String> {
