@@ -64,11 +64,12 @@ lint-rust:
 		--target wasm32-unknown-unknown --target-dir target/plugin-lints -- -D warnings
 
 # .clang-format-ignore lists the files that both tools leave alone. Each folder's flags are in compile_flags.txt.
+# clang-tidy leaves out the bench's images too, since they need headers that only the bench fetches.
 C_FILES = $(shell find benches examples host plugins tests -name target -prune -o -regex '.*\.\(c\|cpp\|h\)' -print | \
 	grep -vxFf .clang-format-ignore)
 lint-c: test-tools
 	clang-format-22 --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P2 -n1 clang-tidy-22 --quiet \
+	printf '%s\n' $(filter-out %.h benches/images/%,$(C_FILES)) | xargs -P2 -n1 clang-tidy-22 --quiet \
 		--extra-arg=-isystem$$(scripts/toolchain llvm)/include
 
 lint-python: $(VENV)

@@ -10,6 +10,7 @@ mod firmware;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/all/harness.rs"]
 mod harness;
+mod images;
 mod measuring;
 #[path = "../../tests/all/random_episodes.rs"]
 mod random_episodes;
@@ -43,6 +44,7 @@ const TOPICS: &[(&str, fn())] = &[
 const LONG_RUNS: &[(&str, fn())] = &[
     ("audit", audit::run),
     ("baselines", baselines::run),
+    ("images", images::run),
     ("soak", soak::run),
     ("tune-earned", tune::earned),
     ("tune-firmware", tune_firmware::run),

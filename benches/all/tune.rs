@@ -58,7 +58,7 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
 }
 
 /// The geometric mean of the ratios, as a percentage under 1.
-fn percent_under(ratios: &[f64]) -> f64 {
+pub fn percent_under(ratios: &[f64]) -> f64 {
     100.0 * (1.0 - geometric_mean(ratios))
 }
 

@@ -1,0 +1,5 @@
+MEMORY {
+  FLASH (rx) : ORIGIN = 0, LENGTH = 256K
+  RAM (rwx) : ORIGIN = 0x20000000, LENGTH = 512K
+}
+INCLUDE sections.ld
