@@ -20,22 +20,26 @@ fn check(command: &str, flags: &str) {
 #[test]
 fn only_flags_that_shape_the_program_are_kept() {
     check("clang -DA -I inc -Os -c ../a.c -o a.o", "-DA -I inc -Os");
-    check("cc -MD -MP -MT a.o -MF a.d -MQa.o -MJ a.json -Wp,-MMD,a.d -g -oa.o -c /project/./a.c", "-g");
-    check("cc -Wall -Werror -Werror=vla -save-temps=obj -fstack-usage -Wa,-ahl=a.lst --output=a.o -- ../a.c", "-Wall");
+    check("clang -MD -MP -MT a.o -MF a.d -MQa.o -MJ a.json -Wp,-MMD,a.d -g -oa.o -c /project/./a.c", "-g");
     check(
-        "cc -include ../a.c -Xclang -MT -mllvm -outline=1 ../a.c ../b.c b.o",
+        "clang -Wall -Werror -Werror=vla -save-temps=obj -fstack-usage -Wa,-ahl=a.lst --output=a.o -- ../a.c",
+        "-Wall",
+    );
+    check(
+        "clang -include ../a.c -Xclang -MT -mllvm -outline=1 ../a.c ../b.c b.o",
         "-include ../a.c -Xclang -MT -mllvm -outline=1",
     );
     check("/usr/bin/ccache clang-22 -target riscv32 ../a.c", "-target riscv32");
-    check("/opt/arm-none-eabi-gcc-13.2 -mthumb ../a.c", "--target=arm-none-eabi -Wno-unknown-warning-option -mthumb");
+    check("/opt/avr-gcc-13.2 -mmcu=attiny85 -fno-ipa-sra -Wall ../a.c", "--target=avr -mmcu=attiny85");
     check("irgym cc --recipe r.json -DA ../a.c", "-DA");
+    check("irgym cc --strict --recipe=r.json ccache clang++ -DA ../a.c", "-xc++ -DA");
     check("afl-clang++ ../a.c", "-xc++");
-    check("cc -x assembler b.s -x c ../a.c -x none c.o", "-x c");
+    check("clang -x assembler b.s -x c ../a.c -x none c.o", "-x c");
     check(
-        "cc --include-directory inc.c -fdebug-compilation-dir . ../a.c",
+        "clang --include-directory inc.c -fdebug-compilation-dir . ../a.c",
         "--include-directory inc.c -fdebug-compilation-dir .",
     );
-    check("cc -g -gsplit-dwarf ../a.c", "-g -gsplit-dwarf");
+    check("clang -g -gsplit-dwarf ../a.c", "-g -gsplit-dwarf");
 }
 
 #[test]

@@ -23,6 +23,8 @@ mod firmware;
 mod forced;
 mod fresh;
 mod fuzz;
+mod gcc;
+mod gcc_builds;
 mod generated;
 mod greedy;
 mod guarded;

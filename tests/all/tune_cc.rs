@@ -37,7 +37,9 @@ fn make_builds_an_unchanged_project_and_notices_an_edited_header() {
     let first = make();
     assert_eq!((first.status, &*first.stderr), (Some(0), ""));
     assert!(folder.read("ledger.o") == folder.read("out/ledger.o"));
-    assert_eq!(String::from_utf8(folder.read("ledger.d")).unwrap(), "ledger.o: ledger.c ledger.h\nledger.h:\n");
+    let recipe = folder.path("out/recipe.json").replace(' ', "\\ ");
+    let rules = format!("ledger.o: ledger.c ledger.h \\\n {recipe}\nledger.h:\n{recipe}:\n");
+    assert_eq!(String::from_utf8(folder.read("ledger.d")).unwrap(), rules);
     folder.llvm("clang", &["-O2", "-c", "main.c", "-o", "plain.o"]);
     assert!(folder.read("main.o") == folder.read("plain.o"));
     same_as_clang();
@@ -61,13 +63,7 @@ fn ir_is_compiled_as_it_was_tuned() {
 #[test]
 fn whatever_makes_no_object_is_clangs_own_work() {
     let folder = tuned();
-    for arguments in [
-        &["-E", "ledger.c"][..],
-        &["-MM", "ledger.c"],
-        &["-S", "ledger.c", "-o", "-"],
-        &["--version"],
-        &["-dumpmachine"],
-    ] {
+    for arguments in [&["-E", "ledger.c"][..], &["-S", "ledger.c", "-o", "-"], &["--version"], &["-dumpmachine"]] {
         assert_eq!(
             cc(&folder, arguments).ok().lines().take(2).collect::<Vec<_>>(),
             folder.llvm("clang", arguments).lines().take(2).collect::<Vec<_>>()

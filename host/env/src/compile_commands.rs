@@ -15,7 +15,8 @@ pub struct CompileCommand {
     pub directory: PathBuf,
     /// The source file as the command names it, which is what `__FILE__` gives.
     pub file: String,
-    /// The command without the compiler, the source file, and the flags for outputs, dependencies and `-Werror`.
+    /// For clang: the command without the compiler, the source file, and the flags for outputs, dependencies and
+    /// `-Werror`. A GCC's flags are translated, and come with those for its headers and ABI.
     pub flags: Vec<String>,
     /// The object that the command makes, if the entry says.
     pub output: Option<String>,
@@ -48,7 +49,7 @@ impl CompileCommand {
         spec
     }
 
-    fn of(Entry { directory, file, flags, output, unknown_compiler }: Entry) -> Self {
+    fn of(Entry { directory, file, flags, output, unknown_compiler, .. }: Entry) -> Self {
         Self { directory, file, flags: flags.to_text(), output, unknown_compiler }
     }
 }

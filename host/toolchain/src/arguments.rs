@@ -115,6 +115,22 @@ impl Arguments {
         self.iter().enumerate().filter(stays).map(|(_, argument)| argument.clone()).collect()
     }
 
+    /// The command with objects in place of the inputs, at some places, that each was made of.
+    pub fn with_objects(&self, objects: &[(&[usize], String)]) -> Self {
+        let edited = |(place, argument): (usize, &Argument)| {
+            match objects.iter().find(|(places, _)| places.contains(&place)) {
+                None => argument.words().to_vec(),
+                Some((places, _)) if places[0] != place => Vec::new(),
+                // An `-x` before it would have the driver read the object as source.
+                Some((_, object)) => match self.language_at(place) {
+                    Some(language) => vec!["-x".into(), "none".into(), object.into(), "-x".into(), language.into()],
+                    None => vec![object.into()],
+                },
+            }
+        };
+        Self::divide(self.iter().enumerate().flat_map(edited))
+    }
+
     /// Whether the input at a place is an object or a library, which `-c` passes over.
     pub fn is_for_linker(&self, place: usize) -> bool {
         let ending = self.0[place].input().and_then(|input| Path::new(input).extension());

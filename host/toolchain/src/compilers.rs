@@ -29,6 +29,8 @@ pub struct Compiler {
     pub word: Option<OsString>,
     pub family: Family,
     pub(crate) name: Name,
+    /// Whether a compilation database names it. That may be a stranger's, and is not to choose what is run.
+    pub(crate) is_listed: bool,
 }
 
 /// `[LAUNCHER]... [COMPILER] ARGUMENTS...`
@@ -43,13 +45,13 @@ pub struct Invocation {
 
 impl Compiler {
     pub fn ours() -> Self {
-        Self { word: None, family: Family::Ours, name: Name::parse("clang") }
+        Self { word: None, family: Family::Ours, name: Name::parse("clang"), is_listed: false }
     }
 
     /// `word` is the first of a command that runs in `directory`. Nothing is run.
     pub fn named(word: &OsStr, directory: &Path) -> Self {
         let name = Name::of(&word.to_string_lossy(), directory);
-        let real = located(word, directory).and_then(|path| path.canonicalize().ok());
+        let real = located(word, directory).and_then(|path| behind_launcher(path).canonicalize().ok());
         let ours = || Path::new(&tools::clang().ok()?).canonicalize().ok();
         // A plain `cc` is a link to either.
         let linked = real.as_ref().map(|real| Name::parse(base_name(&real.to_string_lossy())));
@@ -60,7 +62,7 @@ impl Compiler {
             _ if says.is_clang => Family::Clang,
             _ => Family::Unknown,
         };
-        Self { word: Some(word.into()), family, name }
+        Self { word: Some(word.into()), family, name, is_listed: false }
     }
 
     /// Whether it is the driver for C++, which takes a `.c` file for C++ and links its library.
@@ -71,6 +73,21 @@ impl Compiler {
     /// The first word of a command that runs it.
     pub fn program(&self) -> Result<OsString> {
         self.word.clone().map_or_else(|| tools::clang().map(Into::into), Ok)
+    }
+
+    /// The file to put questions to, or why there is none.
+    ///
+    /// For a database that is only ever a driver on the user's own `PATH`: the very file that the database names, or
+    /// if this machine has no such file, the first of its name.
+    pub(crate) fn to_ask(&self, directory: &Path) -> Result<PathBuf, String> {
+        let word = self.program().map_err(|error| error.message)?;
+        let (text, named) = (word.to_string_lossy(), located(&word, directory));
+        if !self.is_listed {
+            return named.map(behind_launcher).ok_or_else(|| format!("{text} was not found"));
+        }
+        let real = named.filter(|_| text.contains('/')).and_then(|path| path.canonicalize().ok());
+        let is_it = |path: &PathBuf| self.name.is_driver && (real.is_none() || path.canonicalize().ok() == real);
+        all_on_path(base_name(&text)).find(is_it).map(behind_launcher).ok_or_else(|| format!("{text} is not on PATH"))
     }
 }
 
@@ -104,6 +121,19 @@ impl Invocation {
 /// The file that a command in `directory` runs for this word.
 pub(crate) fn located(word: &OsStr, directory: &Path) -> Option<PathBuf> {
     tools::on_path(if word.as_bytes().contains(&b'/') { directory.join(word) } else { word.into() })
+}
+
+/// A relative folder of `PATH` does not count, since what it leads to depends on where the user stands.
+fn all_on_path(name: &str) -> impl Iterator<Item = PathBuf> {
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    folders.into_iter().filter(|folder| folder.is_absolute()).filter_map(move |it| tools::on_path(it.join(name)))
+}
+
+/// A link to ccache that has a compiler's name stands for the next program of that name.
+fn behind_launcher(path: PathBuf) -> PathBuf {
+    let is_link = |path: &Path| path.canonicalize().is_ok_and(|real| is_launcher(&real.to_string_lossy()));
+    let next = || all_on_path(base_name(&path.to_string_lossy())).find(|other| !is_link(other));
+    is_link(&path).then(next).flatten().unwrap_or(path)
 }
 
 /// Tells a compiler from a first argument. A shared library is executable too, but its name has an ending.

@@ -4,19 +4,27 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use irgym_process::files;
 use irgym_protocol::{Error, Result};
 use serde::Deserialize;
 
-use crate::names::{Name, Target, base_name, is_launcher};
-use crate::words::{from_text, to_text};
-use crate::{Arguments, Language};
+use crate::gcc::Original;
+use crate::names::{Target, base_name, is_launcher};
+use crate::words::{from_text, is_listed, to_text};
+use crate::{Arguments, Compiler, Driver, Family, Invocation, Language};
 
 const MAX_BYTES: u64 = 256 << 20;
 
 /// Flags that make a warning fatal, since another compiler has other warnings, and those that only ask for a report.
 const DROPPED: &str = "-Werror* -pedantic-errors -fstack-usage -Wa,-a* -fdump-* -fcallgraph-info* -fdiagnostics-color*";
+
+/// A build that records itself or follows a recipe has `irgym cc` and these before its compiler.
+const CC_OPTIONS: &str = "--recipe --recipe=* --record --record=* --preset --preset=* --strict";
+
+/// A command that has one of these is clang's, whatever `cc` or `gcc` is on this machine.
+const CLANGS_ALONE: &str = "-target --target=* -mllvm -Xclang -arch --config --config=*";
 
 /// One compile.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,11 +33,13 @@ pub struct Entry {
     pub directory: PathBuf,
     /// The source file as the command names it, which is what `__FILE__` gives.
     pub file: String,
-    /// For clang: what the compiler's name implies, and the command without its inputs, outputs and `-Werror`.
+    /// For clang: what the compiler implies, and the command without its inputs, outputs and `-Werror`.
     pub flags: Arguments,
     pub output: Option<String>,
     /// The compiler, if its name does not say which target it is for.
     pub unknown_compiler: Option<String>,
+    /// If the compiler is a GCC: that, and the flags that `flags` were translated from.
+    pub gcc: Option<(Compiler, Arguments)>,
 }
 
 #[derive(Deserialize)]
@@ -86,14 +96,19 @@ impl Entry {
             (None, None) => return Err(invalid("has neither `arguments` nor `command`")),
         };
         let mut words = words.iter().skip_while(|word| is_launcher(word)).peekable();
-        let name = words.next().ok_or_else(|| invalid("has an empty command"))?;
-        // A build that uses a recipe has `irgym cc --recipe FILE` for its compiler.
-        if base_name(name) == "irgym" && words.next_if(|word| *word == "cc").is_some() {
-            let recipe = words.next_if(|word| word.starts_with("--recipe"));
-            words.next_if(|_| recipe.is_some_and(|word| word == "--recipe"));
+        let mut name = words.next().ok_or_else(|| invalid("has an empty command"))?.clone();
+        let is_irgym = base_name(&name) == "irgym" && words.next_if(|word| *word == "cc").is_some();
+        let is_irgyms = |word: &&String| is_irgym && is_listed(CC_OPTIONS, word.as_ref());
+        while let Some(option) = words.next_if(is_irgyms) {
+            words.next_if(|_| option != "--strict" && !option.contains('='));
         }
-        let arguments = Arguments::expanded(words.map(|word| from_text(word)), &directory)
-            .map_err(|error| error.context(invalid("cannot be read")))?;
+        let mut words: Vec<_> = words.map(|word| from_text(word)).collect();
+        if is_irgym {
+            let wrapped = Invocation::split(words, &directory);
+            (name, words) = (wrapped.compiler.word.as_deref().map_or(name, to_text), wrapped.words);
+        }
+        let arguments =
+            Arguments::expanded(words, &directory).map_err(|error| error.context(invalid("cannot be read")))?;
 
         let source = identity(&directory.join(from_text(file)));
         let own = arguments.inputs().find(|(_, input)| *input == file || identity(&directory.join(input)) == source);
@@ -102,17 +117,25 @@ impl Entry {
         let flags = flags.without(|flag| flag.is(DROPPED) || flag.stops_early()).and(arguments.unread(&directory));
         let file = own.map_or_else(|| file.to_owned(), |(_, input)| to_text(input));
 
-        let (compiler, mut implied) = (Name::of(name, &directory), Vec::<OsString>::new());
-        if let Target::Cross(triple) = &compiler.target {
-            implied.push(format!("--target={triple}").into());
-        }
-        implied.extend((compiler.is_cxx && file.ends_with(".c")).then(|| "-xc++".into()));
-        implied.extend(compiler.is_gcc.then(|| "-Wno-unknown-warning-option".into()));
-        Ok(Self {
+        let compiler = Compiler { is_listed: true, ..Compiler::named(&from_text(&name), &directory) };
+        let is_gcc = compiler.family == Family::Gcc && !flags.has(CLANGS_ALONE) && flags.language_of(&file).is_source();
+        let for_clang = if is_gcc {
+            let driver = Driver { directory: &directory, timeout: Duration::MAX };
+            Original { compiler: &compiler, flags: &flags, name: &from_text(&file), driver }.nearest()?
+        } else {
+            let mut implied = Vec::<OsString>::new();
+            if let Target::Cross(triple) = &compiler.name.target {
+                implied.push(format!("--target={triple}").into());
+            }
+            implied.extend((compiler.is_cxx() && file.ends_with(".c")).then(|| "-xc++".into()));
             // The entry's own flags come later, and so win.
-            flags: Arguments::divide(implied).and(flags.words()),
+            Arguments::divide(implied).and(flags.words())
+        };
+        Ok(Self {
+            flags: for_clang,
             output: arguments.output().map(to_text).or(entry.output.as_ref().map(|output| output.0.to_string())),
-            unknown_compiler: (compiler.target == Target::Unknown).then(|| name.clone()),
+            unknown_compiler: (compiler.name.target == Target::Unknown).then_some(name),
+            gcc: is_gcc.then_some((compiler, flags)),
             directory,
             file,
         })

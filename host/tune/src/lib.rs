@@ -19,6 +19,7 @@ mod recipe;
 mod report;
 mod run;
 mod search;
+mod selection;
 mod source;
 
 pub use cc::{Cc, Task};

@@ -30,6 +30,7 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
     if sources.is_empty() {
         return Err(Error::usage("there is nothing to tune: give at least one file"));
     }
+    let sources = &crate::selection::tunable(sources, options)?;
     let mut folder = Folder::open(options)?;
     let mut project = Project::load(&folder.in_order(sources, options)?, options)?;
     folder.admit(&mut project, sources)?;

@@ -10,8 +10,9 @@ use irgym_process::files;
 use irgym_protocol::compile::Bytes;
 use irgym_protocol::{Error, Level, Notice, Result};
 use irgym_toolchain::database::{self, Entry, normalised};
+use irgym_toolchain::gcc;
 use irgym_toolchain::words::{from_text, to_text};
-use irgym_toolchain::{Arguments, Compile, Driver, Language, Stage};
+use irgym_toolchain::{Arguments, Compile, Compiler, Driver, Language, Stage};
 
 /// For a question to clang's driver, which compiles nothing.
 pub(crate) const ASKING_TIMEOUT: Duration = Duration::from_secs(60);
@@ -26,6 +27,10 @@ pub struct Source {
     pub directory: PathBuf,
     /// Whether a compilation database gave the flags, which are then all that the build has for it.
     pub(crate) is_listed: bool,
+    /// The GCC that a database compiles it with, and the flags that `flags` were translated from.
+    pub(crate) gcc: Option<(Compiler, Arguments)>,
+    /// That GCC's object, where it is the baseline.
+    pub(crate) own_object: Option<Bytes>,
 }
 
 impl Source {
@@ -35,10 +40,14 @@ impl Source {
         Self::within(&directory, input, &Arguments::from_text(flags, &directory)?, None)
     }
 
+    /// With these very flags.
+    pub(crate) fn bare(directory: &Path, input: &str, flags: Arguments) -> Self {
+        Self { input: input.into(), flags, directory: directory.into(), is_listed: false, gcc: None, own_object: None }
+    }
+
     /// `output` is the object that the build makes of it, if that is known.
     fn within(directory: &Path, input: &str, flags: &Arguments, output: Option<&str>) -> Result<Self> {
-        let mut source =
-            Self { input: input.into(), flags: flags.flags(), directory: directory.into(), is_listed: false };
+        let mut source = Self::bare(directory, input, flags.flags());
         if let Some(name) = source.clang_input() {
             let output = output.map(from_text).or(flags.output().map(Into::into));
             source.flags = source.compile(&name, ASKING_TIMEOUT).as_if_written_to(output.as_deref())?;
@@ -63,7 +72,7 @@ impl Source {
                 false => vec![Self::within(directory, input, &flags, None)?],
             };
             for source in named {
-                if seen.insert(source.path().unwrap_or_else(|| source.input.clone().into())) {
+                if seen.insert((source.identity(), source.flags.clone())) {
                     sources.push(source);
                 } else {
                     let warning = format!("{} is listed more than once, and only the first counts", source.input);
@@ -80,8 +89,11 @@ impl Source {
             let cannot = |error: Error| error.context(format_args!("cannot tune {}", entry.file));
             let flags = Arguments::read(entry.flags.words().chain(extra.words()), &entry.directory).map_err(cannot)?;
             database::check_target(entry.unknown_compiler.as_deref(), &flags).map_err(cannot)?;
+            // Flags that only clang has make it a build of clang's.
+            let gcc = entry.gcc.filter(|_| gcc::knows(extra)).map(|(compiler, own)| (compiler, own.and(extra.words())));
             Ok(Self {
                 is_listed: true,
+                gcc,
                 ..Self::within(&entry.directory, &entry.file, &flags, entry.output.as_deref())?
             })
         };
@@ -140,6 +152,11 @@ impl Source {
 
     fn blame(&self, error: Error) -> Error {
         error.context(format_args!("cannot compile {}", self.input))
+    }
+
+    /// Equal for two sources of one file or dataset program.
+    pub(crate) fn identity(&self) -> PathBuf {
+        self.path().unwrap_or_else(|| self.input.clone().into())
     }
 
     /// The file, unless this is a dataset program.

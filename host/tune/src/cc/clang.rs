@@ -12,7 +12,7 @@ use irgym::MAX_INPUT_BYTES;
 use irgym_process::{Scratch, files};
 use irgym_protocol::compile::{Bytes, Lowered, SideOutput};
 use irgym_protocol::{Error, ErrorKind, Result};
-use irgym_toolchain::{Argument, Arguments, Driver, Job, foreground, link};
+use irgym_toolchain::{Arguments, Driver, Job, foreground, link};
 
 use super::Call;
 use super::known::Known;
@@ -143,7 +143,9 @@ impl Cc<'_> {
             let names_lld = names_lld(self.arguments.words());
             let link = Link { wrapped, names_lld, run: &|object| self.trial_link(known, object) };
             match self.make(known, &self.arguments, Some(link))? {
-                Made::Object(object) => objects.push((known, self.scratch.write(&format!("{index}.o"), &object)?)),
+                Made::Object(object) => {
+                    objects.push((&known.places[..], self.scratch.write(&format!("{index}.o"), &object)?))
+                }
                 Made::Nothing => {}
                 Made::Failed(status) => failure = failure.or(Some(status)),
             }
@@ -189,25 +191,13 @@ impl Cc<'_> {
         self.replay.recipe.whole_program_exports.is_some()
     }
 
-    /// The command, with objects in place of the inputs that they were made of.
-    fn linking(&self, objects: &[(&Known, String)]) -> Arguments {
-        let edited = |(place, argument): (usize, &Argument)| {
-            match objects.iter().find(|(known, _)| known.places.contains(&place)) {
-                None => argument.words().to_vec(),
-                Some((known, _)) if known.places[0] != place => Vec::new(),
-                // An `-x` before it would have clang read the object as source.
-                Some((_, object)) => match self.arguments.language_at(place) {
-                    Some(language) => vec!["-x".into(), "none".into(), object.into(), "-x".into(), language.into()],
-                    None => vec![object.into()],
-                },
-            }
-        };
-        Arguments::divide(self.arguments.iter().enumerate().flat_map(edited)).and(["-Qunused-arguments"])
+    fn linking(&self, objects: &[(&[usize], String)]) -> Arguments {
+        self.arguments.with_objects(objects).and(["-Qunused-arguments"])
     }
 
     /// The image that the command would make with this object. It prints nothing, and leaves its output file alone.
     fn trial_link(&self, known: &Known, object: &Bytes) -> Result<Vec<u8>> {
-        self.driver.output(&self.linking(&[(known, self.scratch.write("trial.o", object)?)]).without_outputs())
+        self.driver.output(&self.linking(&[(&known.places, self.scratch.write("trial.o", object)?)]).without_outputs())
     }
 }
 

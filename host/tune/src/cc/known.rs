@@ -10,8 +10,11 @@ use crate::recipe::{FileRecipe, Recipe, SourceRecord};
 use crate::source::Source;
 
 /// Inputs that the recipe makes one object of.
+#[derive(Clone)]
 pub(super) struct Known<'a> {
     pub file: &'a FileRecipe,
+    /// The other entries for the same source, if the build compiles it in several ways.
+    pub variants: Vec<&'a FileRecipe>,
     /// Their places among the arguments.
     pub places: Vec<usize>,
     /// In the recipe's order.
@@ -28,12 +31,7 @@ impl<'a> Known<'a> {
             if !is_compiled {
                 continue;
             }
-            let source = Source {
-                input: to_text(input),
-                flags: arguments.flags_for(place),
-                directory: directory.into(),
-                is_listed: false,
-            };
+            let source = Source::bare(directory, &to_text(input), arguments.flags_for(place));
             let Some(path) = source.path() else { continue };
             let given = SourceRecord::of(&source, directory)?;
             let records = recipe.files.iter().flat_map(|file| file.sources.iter().map(move |record| (file, record)));
@@ -49,11 +47,21 @@ impl<'a> Known<'a> {
                     whole.sources.insert(ranks.iter().filter(|&&other| other <= rank).count(), source);
                     whole.is_edited |= is_edited;
                 }
-                None => all.push(Self { file, places: vec![place], sources: vec![source], is_edited }),
+                None => {
+                    let is_variant = |other: &&FileRecipe| other.object != file.object && other.sources == file.sources;
+                    let variants = recipe.files.iter().filter(is_variant).collect();
+                    all.push(Self { file, variants, places: vec![place], sources: vec![source], is_edited });
+                }
             }
             ranks.push(rank);
         }
         Ok(all)
+    }
+
+    /// Whether tuning has found anything to beat the baseline.
+    pub fn could_win(&self) -> bool {
+        let wins = |file: &&FileRecipe| !file.choices.is_empty() || file.best.as_f64() < file.baseline.as_f64();
+        self.variants.iter().chain([&self.file]).any(wins)
     }
 
     pub fn name(&self) -> String {

@@ -1,6 +1,7 @@
 //! `irgym cc`, which stands in for a build's compiler.
 
 mod clang;
+mod foreign;
 mod image;
 mod known;
 mod replay;
@@ -9,6 +10,7 @@ use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs::{self, File};
+use std::os::unix::process::{ExitStatusExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
@@ -53,6 +55,10 @@ impl Cc {
         let invocation = Invocation::split(words.iter().map(AsRef::as_ref), &directory);
         // The compiler has the words for whatever is wrong with a command.
         let Ok(arguments) = Arguments::read(&invocation.words, &directory) else { return invocation.as_typed() };
+        // A ccache before us sees neither a new recipe nor a record that has gone. If this fails it caches nothing.
+        if arguments.has("-E") && is_run_by_ccache() {
+            return Ok(ExitStatus::from_raw(1 << 8));
+        }
         let call =
             Call { invocation, arguments, directory, settings, is_strict: self.is_strict, is_refused: false.into() };
         match &self.task {
@@ -105,8 +111,9 @@ impl Call<'_> {
     fn follow_by_file(&self, recipe: &Path) -> Result<ExitStatus> {
         let recipe = Recipe::read(recipe)?;
         match self.invocation.compiler.family {
-            Family::Ours if self.arguments.makes_objects() => clang::run(self, &recipe),
-            _ => self.invocation.as_typed(),
+            _ if !self.arguments.makes_objects() => self.invocation.as_typed(),
+            Family::Ours => clang::run(self, &recipe),
+            _ => foreign::run(self, &recipe),
         }
     }
 
@@ -119,4 +126,9 @@ impl Call<'_> {
         let rules = dependencies::amended(&rules, &self.arguments, &self.directory.join(recipe));
         clang::write_object("-".as_ref(), &rules).map(|()| status)
     }
+}
+
+/// For a command that it does not cache, such as the user's own `-E`, ccache becomes the compiler and is no parent.
+fn is_run_by_ccache() -> bool {
+    fs::read_link(format!("/proc/{}/exe", parent_id())).is_ok_and(|program| program.ends_with("ccache"))
 }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use irgym::{Engine, Pool};
+use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::{Bytes, Lowered, Setup};
 use irgym_protocol::{Error, ErrorKind, Result};
 
@@ -11,7 +12,7 @@ use super::Call;
 use super::known::Known;
 use crate::evaluate::compiler::{Compiler, Parts};
 use crate::evaluate::whole::{self, Link};
-use crate::recipe::{Recipe, left_out_note};
+use crate::recipe::{FileRecipe, Recipe, left_out_note};
 use crate::source::Source;
 
 pub(super) struct Replay<'a> {
@@ -37,11 +38,9 @@ impl<'a> Replay<'a> {
 
     /// `None` where clang's own compile stands. `link` is the command's own, if it links.
     pub fn object(&self, known: &Known, start: Start, link: Option<Link>) -> Result<Option<Lowered>> {
+        let known = &self.variant(known, &start.sources[0])?;
         if known.file.choices.is_empty() && start.reference.is_some() {
-            if known.is_edited {
-                self.note_stale(known)?;
-            }
-            return Ok(None);
+            return self.note_if_edited(known).map(|()| None);
         }
         let Some(compiler) = self.unless_unfit(known, self.compiler(known, start, link))? else { return Ok(None) };
         match self.unless_unfit(known, self.compile(known, &compiler))?.flatten() {
@@ -51,6 +50,34 @@ impl<'a> Replay<'a> {
             }
             lowered => Ok(lowered),
         }
+    }
+
+    /// Of the entries for one source, the one for this very code, or else the one that has most of its functions.
+    pub fn variant<'k>(&self, known: &Known<'k>, source: &Source) -> Result<Known<'k>> {
+        if known.variants.is_empty() {
+            return Ok(known.clone());
+        }
+        let outline = self.bare_compiler(source, None)?.outline;
+        let nearness = |file: &&FileRecipe| {
+            let shared = outline.functions.iter().filter(|it| file.choices.functions.contains_key(&it.name)).count();
+            (file.target == outline.triple, file.seems_to_be_for(&outline.identity), shared)
+        };
+        let file = known.variants.iter().copied().chain([known.file]).max_by_key(nearness).unwrap_or(known.file);
+        Ok(Known { file, variants: Vec::new(), ..known.clone() })
+    }
+
+    /// Clang's code, with the files that describe it.
+    pub fn plain(&self, source: &Source, reference: Bytes) -> Result<Lowered> {
+        self.bare_compiler(source, Some(reference))?.compile(&Choices::default())
+    }
+
+    pub fn note_if_edited(&self, known: &Known) -> Result<()> {
+        if known.is_edited { self.note_stale(known) } else { Ok(()) }
+    }
+
+    fn bare_compiler(&self, source: &Source, reference: Option<Bytes>) -> Result<Compiler> {
+        let program = Parts::load(std::slice::from_ref(source), self.call.settings.timeout)?.linked();
+        Compiler::new(&self.pool, program, Setup { level: self.recipe.level, whole: None, reference })
     }
 
     /// Turns a failure that the recipe or the source is to blame for into a note.

@@ -58,12 +58,12 @@ impl Loaded {
         Ok(Compiler { sets_level, ..Compiler::new(pool, parts.linked(), setup)? })
     }
 
-    /// Makes the baseline's object, where clang has not: the level with no choices, or for a whole program, LTO.
+    /// Makes the baseline's object, where no compiler has: the level with no choices, or for a whole program, LTO.
     pub fn compile(&self, compiler: Compiler, options: &Options) -> Result<Compiled> {
         let cannot =
             |error: Error| error.context(format_args!("cannot make the baseline of {}", compiler.program.name()));
         let plain = || compiler.compile(&Choices::default()).map(|plain| plain.object).map_err(cannot);
-        let object = match &self.object {
+        let object = match self.sources[0].own_object.as_ref().or(self.object.as_ref()) {
             Some(object) => object.clone(),
             None if options.whole_program => {
                 let object = compiler.lto_object(options.settings().timeout).map_err(cannot)?;

@@ -67,8 +67,14 @@ pub(super) fn name_sources(units: &mut [Unit], earlier: &[Option<&SourceRecord>]
     let paths: Vec<_> = units.iter().flat_map(|unit| &unit.sources).map(Source::path).collect();
     let mut taken: HashSet<_> = kept.iter().flat_map(|file| &file.sources).map(|it| it.path.clone()).collect();
     let records = units.iter_mut().flat_map(|unit| &mut unit.records);
+    let mut named = HashMap::<_, String>::new();
     for ((record, path), earlier) in records.zip(&paths).zip(earlier) {
         let Some(path) = path else { continue };
+        // A source that is built in two ways is no namesake of itself.
+        if let Some(name) = named.get(path) {
+            record.path = name.clone();
+            continue;
+        }
         let parts: Vec<_> = path.iter().skip(1).collect();
         let depth = |record: &SourceRecord| record.file().iter().count();
         let least = earlier.filter(|it| path.ends_with(it.file())).map_or(0, depth).max(depth(record));
@@ -82,6 +88,7 @@ pub(super) fn name_sources(units: &mut [Unit], earlier: &[Option<&SourceRecord>]
             record.path = to_text(end.as_os_str());
         }
         taken.insert(record.path.clone());
+        named.insert(path, record.path.clone());
     }
 }
 

@@ -55,6 +55,9 @@ pub struct Outcome {
     /// LTO gives an object alone, so a cost on the module starts from the files linked as IR.
     #[serde(skip)]
     pub(crate) is_against_lto: bool,
+    /// A compilation database names a GCC, whose objects are the baseline.
+    #[serde(skip)]
+    pub(crate) is_against_gcc: bool,
     #[serde(skip)]
     pub history: Vec<Progress>,
 }
@@ -114,6 +117,9 @@ impl Outcome {
 
     /// Such as `clang -Oz`.
     pub fn baseline_name(&self) -> String {
+        if self.is_against_gcc {
+            return "GCC".into();
+        }
         format!("clang -{}{}", self.level, if self.is_against_lto { " -flto" } else { "" })
     }
 

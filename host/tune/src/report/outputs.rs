@@ -46,6 +46,7 @@ pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -
         is_noisy: cost.is_noisy,
         adds_up: cost.adds_up,
         is_against_lto: project.options.whole_program && cost.reads_object,
+        is_against_gcc: project.units.iter().any(|unit| unit.sources[0].own_object.is_some()),
         history: schedule.history.clone(),
     };
     for (search, best) in searches() {
