@@ -5,7 +5,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use irgym::Error;
 use irgym_process::text;
-use irgym_tune::{Options, Outcome, Progress};
+use irgym_tune::{ImageOutcome, Options, Outcome, Progress};
 
 use crate::output;
 
@@ -17,11 +17,12 @@ const BAR_STEPS: f64 = 1000.0;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  irgym tune recorded -o tuned --budget 10m
   irgym tune src/*.c -o tuned --budget 5m -- --target=thumbv7em-none-eabi -Iinclude
   irgym tune a.c b.c -o tuned --build '$CC $OBJ -o $OUT' --run '$BIN input.txt'
   make CC=\"irgym cc --recipe tuned/recipe.json\"")]
 pub struct Arguments {
-    /// A .c, .cc, .cpp, .ll or .bc file, DATASET/NAME, or a compile_commands.json
+    /// A .c, .cc, .cpp, .ll or .bc file, DATASET/NAME, a compile_commands.json, or a folder from `irgym cc --record`
     #[arg(value_name = "PROGRAM", required_unless_present = "project", value_parser = irgym::flags::clang_flag())]
     inputs: Vec<String>,
 
@@ -65,10 +66,30 @@ pub fn run(Arguments { inputs, json, mut options }: Arguments) -> anyhow::Result
         print(&outcome, &options)
     };
     // The terminal may have gone, and the signal is then what ended the search.
-    if outcome.interrupted { Err(Error::interrupted().into()) } else { Ok(printed?) }
+    if outcome.interrupted {
+        return Err(Error::interrupted().into());
+    }
+    printed?;
+    match outcome.fit.filter(|_| outcome.fits == Some(false)) {
+        Some(fit) => anyhow::bail!("{} is {}, which does not fit in {fit}", outcome.cost, Outcome::show(outcome.best)),
+        None => Ok(()),
+    }
 }
 
-fn print(outcome: &Outcome, options: &Options) -> std::io::Result<()> {
+/// Each stock build that counts, with what the result gains on it.
+fn image_rows(outcome: &Outcome, image: &ImageOutcome) -> Vec<Vec<String>> {
+    let ram = |ram: &Option<serde_json::Number>| ram.as_ref().map(ToString::to_string).unwrap_or_default();
+    let mut rows = vec![vec![image.name.clone(), outcome.cost.clone(), "RAM".into(), "tuned is".into()]];
+    for build in &image.builds {
+        let name = format!("{}{}", build.name.name(), if build.name == image.typed { " (as built)" } else { "" });
+        let row = |cost| vec![name, Outcome::show(cost), ram(&build.ram), Outcome::change(cost, outcome.best)];
+        rows.extend(build.cost.as_ref().and_then(|cost| cost.as_f64()).map(row));
+    }
+    rows.push(vec!["tuned".into(), Outcome::show(outcome.best), ram(&image.ram), String::new()]);
+    rows
+}
+
+fn file_rows(outcome: &Outcome) -> Vec<Vec<String>> {
     let row = |name: &str, baseline, best| {
         vec![name.into(), Outcome::show(baseline), Outcome::show(best), Outcome::change(baseline, best)]
     };
@@ -83,6 +104,11 @@ fn print(outcome: &Outcome, options: &Options) -> std::io::Result<()> {
             .map(|file| row(&file.object, file.baseline, file.best)),
     );
     rows.extend(is_whole.then(|| row("all", outcome.baseline, outcome.best)));
+    rows
+}
+
+fn print(outcome: &Outcome, options: &Options) -> std::io::Result<()> {
+    let mut rows = outcome.image.as_ref().map_or_else(|| file_rows(outcome), |image| image_rows(outcome, image));
     for column in 1..4 {
         let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
         rows.iter_mut().for_each(|row| row[column] = format!("{:>width$}", row[column]));
@@ -101,7 +127,10 @@ fn print(outcome: &Outcome, options: &Options) -> std::io::Result<()> {
     lines.extend((!stock.is_empty()).then(|| "With stock tools:".into()).into_iter().chain(stock));
     lines.push(format!("Report: {}", options.output.join("report.html").display()));
     let recipe = std::path::absolute(options.output.join("recipe.json"))?;
-    lines.push(if outcome.whole_program {
+    lines.push(if outcome.image.is_some() {
+        let option = text::shell_join(["--recipe", &recipe.to_string_lossy()]);
+        format!("Build from clean as you recorded, with {option} in place of --record.")
+    } else if outcome.whole_program {
         format!("Link {} in place of the sources' objects.", options.output.join("program.o").display())
     } else {
         let compiler = text::shell_join(["irgym", "cc", "--recipe", &recipe.to_string_lossy()]);

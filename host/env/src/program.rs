@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -55,6 +55,22 @@ impl Program {
             is_first_release: false,
         };
         Ok(Self::from_data(data, Grantees::Any).with_ir(name, ir))
+    }
+
+    /// For irgym's own crates: modules that clang's front end has made, with the job and the flags that lower them.
+    #[doc(hidden)]
+    pub fn of_modules(name: &str, modules: Vec<Input>, job: &[String], flags: &[String], directory: &Path) -> Self {
+        let data = ProgramData {
+            name: name.into(),
+            inputs: modules.into_iter().map(Arc::new).collect(),
+            sources: Vec::new(),
+            flags: flags.into(),
+            directory: directory.into(),
+            commands: Commands::default(),
+            origin: Origin::Source(job.into()),
+            is_first_release: false,
+        };
+        Self::from_data(data, Grantees::Any)
     }
 
     /// Other IR with this program's flags, commands and grants.

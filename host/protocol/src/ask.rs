@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::choices::Choices;
-use crate::compile::{Bytes, Compiled, Linkage, Outline, Scrutiny, Setup};
+use crate::compile::{Bytes, Compiled, Linkage, Outline, Scrutiny, Setup, Traits};
 use crate::split::{Piece, Planner};
 use crate::{
     Action, Digest, Effect, Format, Global, Input, Level, Outcome, Plugin, PluginSource, ProgramData, ProgramInfo,
@@ -122,6 +122,7 @@ requests! {
     } -> Vec<Value>;
     /// A whole program with no choices, and with an empty definition for each symbol that it hides.
     stand_ins: StandIns { state: StateId, setup: Setup } -> Bytes;
+    inspect: Inspect { bitcode: Bytes } -> Traits;
     symbols: Symbols { object: Bytes } -> Linkage;
     /// Makes these symbols of the object local.
     localise: Localise { object: Bytes, names: Vec<String> } -> Bytes;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::choices::{Findings, Name};
+use crate::choices::{Finding, Findings, Name};
 use crate::{Digest, Level, Value};
 
 /// An object or an image.
@@ -55,6 +55,23 @@ pub struct Outline {
     /// The symbols that a whole program keeps whatever it exports.
     pub needs: Vec<String>,
     pub functions: Vec<Function>,
+}
+
+/// What decides whether a module can be linked with others into one object.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Traits {
+    /// Its data layout and its triple, as IR text.
+    pub header: String,
+    /// The values of the flags that all linked modules must agree on.
+    pub abi: Vec<String>,
+    /// The global symbols that it defines, and the local ones.
+    pub offers: Vec<String>,
+    pub locals: Vec<String>,
+    pub has_outer_assembly: bool,
+    /// Of the assembly within its functions.
+    pub assembly_words: Vec<String>,
+    /// What limits the choices of the whole module.
+    pub limits: Vec<Finding>,
 }
 
 /// Hashes of a module that leave out its path and its debug information.

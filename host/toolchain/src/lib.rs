@@ -17,6 +17,7 @@ mod driver;
 mod evidence;
 pub mod foreground;
 pub mod gcc;
+pub mod image;
 mod job;
 pub mod link;
 mod llvm_options;

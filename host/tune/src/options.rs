@@ -30,9 +30,26 @@ pub struct Options {
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
 
-    /// The cost to minimise. With Runtime, the baseline is clang -O3
-    #[arg(long, value_name = "SPACE", default_value = "FlashBytes")]
-    pub cost: String,
+    /// The cost to minimise. With Runtime, the baseline is clang -O3 [default: FlashBytes, or ImageBytes for a record
+    /// and for a build with --gc-sections]
+    #[arg(long, value_name = "SPACE")]
+    pub cost: Option<String>,
+
+    /// Refuse a candidate whose value of another space is above a bound, such as RamBytes=8192
+    #[arg(long = "limit", value_name = "SPACE=MAX", value_parser = limit)]
+    pub limits: Vec<(String, String)>,
+
+    /// Stop once the cost is this low. The command exits with status 1 if it never is
+    #[arg(long, value_name = "BYTES")]
+    pub fit: Option<u64>,
+
+    /// Which image of a record to tune, by the end of its path
+    #[arg(long, value_name = "NAME", help_heading = "Records")]
+    pub image: Option<String>,
+
+    /// Leave a file as the build's compiler makes it, if this matches it or one of its functions or sections
+    #[arg(long, value_name = "PATTERN", help_heading = "Records")]
+    pub keep: Vec<String>,
 
     /// How long to take, such as 90s, 5m or 2h
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration::parse)]
@@ -152,6 +169,31 @@ impl Options {
         Source::all_in(&directory, &spec.inputs, &spec.flags, &*self.notify)
     }
 
+    /// A sum over objects would count the code that a link drops.
+    pub(crate) fn cost_name(&self, is_image: bool) -> &str {
+        let drops_code = || self.commands().build.is_some_and(|build| build.contains("-gc-sections"));
+        let keeps_code = || self.commands().build.is_some_and(|build| build.contains("-no-gc-sections"));
+        self.cost.as_deref().unwrap_or(if is_image || (drops_code() && !keeps_code()) {
+            "ImageBytes"
+        } else {
+            "FlashBytes"
+        })
+    }
+
+    /// These options, for a whole program whose build is done when a plugin or `--run` gets it.
+    pub(crate) fn for_record(&self) -> Result<Self> {
+        let given = [
+            (self.build.is_some(), "--build"),
+            (!self.copt.is_empty(), "flags for clang"),
+            (!self.exports.is_empty(), "--export"),
+            (self.stock, "--stock"),
+        ];
+        if let Some((_, option)) = given.iter().find(|(is_given, _)| *is_given) {
+            return Err(Error::usage(format_args!("a record has its own commands, and is not tuned with {option}")));
+        }
+        Ok(Self { whole_program: true, build: Some(crate::image::subject::COPY.into()), ..self.clone() })
+    }
+
     pub(crate) fn budget(&self) -> Budget {
         self.evaluations.map_or(Budget::Time(self.budget), Budget::Evaluations)
     }
@@ -210,8 +252,13 @@ impl Options {
     }
 }
 
-fn cores() -> usize {
+pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_JOBS)
+}
+
+fn limit(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(_, most)| most.parse().is_ok_and(f64::is_finite));
+    parts.map(|(space, most)| (space.into(), most.into())).ok_or("expected a space and a number, such as RamBytes=8192")
 }
 
 /// Reads `10%` or `10` as 0.1.

@@ -9,6 +9,7 @@ use crate::evaluate::noise::Ratio;
 use crate::evaluate::project::Project;
 use crate::evaluate::unit::Unit;
 use crate::folder::Folder;
+use crate::image::record::Record;
 use crate::options::Options;
 use crate::recipe::{FileRecipe, left_out_note};
 use crate::report::Outcome;
@@ -30,9 +31,14 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
     if sources.is_empty() {
         return Err(Error::usage("there is nothing to tune: give at least one file"));
     }
-    let sources = &crate::selection::tunable(sources, options)?;
+    let record = record_among(sources, options)?;
+    let options = &if record.is_some() { options.for_record()? } else { options.clone() };
+    let sources = &if record.is_some() { Vec::new() } else { crate::selection::tunable(sources, options)? };
     let mut folder = Folder::open(options)?;
-    let mut project = Project::load(&folder.in_order(sources, options)?, options)?;
+    let mut project = match &record {
+        Some(record) => Project::of_record(record, options)?,
+        None => Project::load(&folder.in_order(sources, options)?, options)?,
+    };
     folder.admit(&mut project, sources)?;
 
     let project = &project;
@@ -45,6 +51,7 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
         folder.save(project, &chosen.bests, &mut outcome(project, schedule, &chosen))
     };
     save(&schedule)?;
+    record.iter().for_each(Record::outdate_objects);
     let (mut saved, mut spent, mut has_failed) = (schedule.changes, Duration::ZERO, false);
     let mut checkpoint = |schedule: &Schedule| {
         if schedule.changes == saved || spent > SAVING.0 + started.elapsed().mul_f64(SAVING.1) {
@@ -72,6 +79,16 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
     // Even a failure of the machine leaves the best result behind.
     folder.save(project, &chosen.bests, &mut outcome)?;
     if outcome.interrupted { Ok(outcome) } else { settled.map(|()| outcome) }
+}
+
+/// The record, if a folder is what is to be tuned.
+fn record_among(sources: &[Source], options: &Options) -> Result<Option<Record>> {
+    match sources.iter().find(|source| source.directory.join(source.file_name()).is_dir()) {
+        None if options.image.is_none() && options.keep.is_empty() => Ok(None),
+        None => Err(Error::usage("--image and --keep are for a folder that `irgym cc --record` has written")),
+        Some(only) if sources.len() == 1 => Record::open(&only.directory.join(only.file_name())).map(Some),
+        Some(folder) => Err(Error::usage(format_args!("{} is a folder, and a record is tuned alone", folder.input))),
+    }
 }
 
 /// `starts` has the entries of earlier runs that each goes on from.
@@ -104,7 +121,8 @@ fn settle(project: &Project, chosen: &mut Chosen) -> Result<()> {
     let stands = if project.cost.is_noisy {
         chosen.noise.insert(Ratio::interleaved(|| project.measure(&none), || project.measure(bests))?).high < 1.0
     } else if let Some(checker) = project.checker.as_ref().filter(|_| chosen.total < project.baseline()) {
-        let timers = checker.timer(&project.objects(&none))?.zip(checker.timer(&project.objects(bests))?);
+        let timer = |bests: &[_]| checker.timer(&project.products(&project.objects(bests))?);
+        let timers = timer(&none)?.zip(timer(bests)?);
         chosen.run_time = timers.map(|(old, new)| Ratio::interleaved(old, new)).transpose()?;
         let is_too_slow = |ratio: &mut Ratio| project.options.max_slowdown.is_some_and(|most| ratio.low > 1.0 + most);
         let too_slow = chosen.run_time.take_if(is_too_slow).inspect(|ratio| {

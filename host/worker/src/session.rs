@@ -165,6 +165,10 @@ impl Answers for Session {
         self.compiler(request.state, request.setup)?.with_stand_ins()
     }
 
+    fn inspect(&mut self, request: ask::Inspect) -> Result<irgym_protocol::compile::Traits> {
+        watchdog::in_llvm("its reader", || Ok(irgym_llvm::Module::from_bitcode("a part", &request.bitcode)?.traits()))
+    }
+
     fn symbols(&mut self, request: ask::Symbols) -> Result<Linkage> {
         watchdog::in_llvm("its object reader", || object::linkage(&request.object))
     }

@@ -6,3 +6,4 @@ pub mod object;
 mod outline;
 pub mod symbols;
 pub mod tables;
+mod traits;

@@ -45,7 +45,7 @@ pub struct Translation {
     /// For the same target, headers and ABI. They keep the build's `-O`, `-g` and `-flto`.
     pub flags: Arguments,
     /// Whether the compiler's own objects have no `.note.GNU-stack`.
-    lacks_stack_note: bool,
+    pub lacks_stack_note: bool,
 }
 
 /// The build's compiler, and what it has said.

@@ -2,8 +2,10 @@
 
 mod clang;
 mod foreign;
-mod image;
 mod known;
+mod products;
+mod rebuild;
+mod record;
 mod replay;
 
 use std::cell::Cell;
@@ -62,7 +64,7 @@ impl Cc {
         let call =
             Call { invocation, arguments, directory, settings, is_strict: self.is_strict, is_refused: false.into() };
         match &self.task {
-            Task::Record(folder) => image::record(&call, folder),
+            Task::Record(folder) => record::run(&call, folder),
             Task::Follow(recipe) => call.follow(recipe),
         }
     }
@@ -96,7 +98,10 @@ impl Call<'_> {
         if dependencies::are_printed(&self.arguments) {
             return self.print_dependencies(recipe);
         }
-        let followed = image::rebuild(self, recipe).transpose().unwrap_or_else(|| self.follow_by_file(recipe));
+        let followed = Recipe::read(recipe).and_then(|recipe| match &recipe.image {
+            Some(image) => rebuild::run(self, &recipe, image),
+            None => self.follow_by_file(&recipe),
+        });
         // A second `make` must not take what is left for a finished file.
         if let Some(output) = self.arguments.output().map(Path::new).filter(|it| self.is_refused() && it.is_file()) {
             let _ = fs::remove_file(output);
@@ -108,12 +113,11 @@ impl Call<'_> {
         Ok(status)
     }
 
-    fn follow_by_file(&self, recipe: &Path) -> Result<ExitStatus> {
-        let recipe = Recipe::read(recipe)?;
+    fn follow_by_file(&self, recipe: &Recipe) -> Result<ExitStatus> {
         match self.invocation.compiler.family {
             _ if !self.arguments.makes_objects() => self.invocation.as_typed(),
-            Family::Ours => clang::run(self, &recipe),
-            _ => foreign::run(self, &recipe),
+            Family::Ours => clang::run(self, recipe),
+            _ => foreign::run(self, recipe),
         }
     }
 

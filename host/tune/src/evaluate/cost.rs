@@ -40,6 +40,10 @@ pub(crate) struct Cost {
     pub llvm_version: String,
     /// The cost, then the breakdowns for the report if plugins offer them.
     pub queries: Vec<Arc<Query>>,
+    /// For an image, whether the last query is for the RAM that it takes.
+    has_ram: bool,
+    /// Each space of `--limit`, and its bound.
+    limits: Vec<(String, Arc<Query>, f64)>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +51,7 @@ pub(crate) struct Measured {
     pub cost: f64,
     pub sections: BTreeMap<String, i64>,
     pub functions: BTreeMap<String, i64>,
+    pub ram: Option<f64>,
 }
 
 /// What a hint's value stands for, if the space gives the hint.
@@ -81,10 +86,10 @@ fn need_of(cost: &Observation, options: &Options) -> Result<Need> {
 }
 
 impl Cost {
-    pub fn resolve(options: &Options) -> Result<Self> {
+    pub fn resolve(options: &Options, is_image: bool) -> Result<Self> {
         let engine = Engine::new(options.settings())?;
         let catalog = engine.catalog()?;
-        let cost = catalog.observation(&options.cost)?;
+        let cost = catalog.observation(options.cost_name(is_image))?;
         let (plugin, space) = (cost.plugin(), cost.space());
         if cost.rewards().is_empty() {
             let costs: Vec<_> =
@@ -93,7 +98,14 @@ impl Cost {
                 .note(format_args!("the costs are {}", costs.join(", "))));
         }
         let need = need_of(&cost, options)?;
-        let uses_commands = need >= Need::Build;
+        let uses_commands = need >= Need::Build || is_image;
+        let level = hinted(&cost, "baseline", &[("Oz", Level::Oz), ("O3", Level::O3)])?.unwrap_or(Level::Oz);
+        if is_image && (need == Need::Module || need == Need::Run || level != Level::Oz || !space.deterministic) {
+            return Err(Error::usage(format_args!(
+                "a record is tuned for a size of its image, which {} is not",
+                space.name
+            )));
+        }
 
         let mut given = options.settings().options;
         for (name, value) in
@@ -103,27 +115,42 @@ impl Cost {
         }
         let grantees = options.engine.project.as_ref().and_then(|project| project.spec().grantees);
         let query = |it: &Observation| it.query(&given, grantees.as_ref().is_none_or(|all| all.include(it.plugin())));
-        let breakdown = |part| {
-            let offers = catalog.observations().filter(|it| it.space().hint("breakdown") == Some(part));
+        let offer = |hint, part| {
+            let offers = catalog.observations().filter(|it| it.space().hint(hint) == Some(part));
             // The cost's own plugin, or else one of irgym's: a stranger's that nobody named is not to be run.
             let offers = offers.filter(|it| it.plugin() == plugin || it.plugin().source.path.is_none());
-            offers.min_by_key(|it| it.plugin() != plugin).filter(|_| !uses_commands)
+            offers.min_by_key(|it| it.plugin() != plugin).filter(|_| is_image || !uses_commands)
         };
-        let breakdowns = breakdown("sections").zip(breakdown("functions"));
+        let breakdowns = offer("breakdown", "sections").zip(offer("breakdown", "functions"));
+        let ram = offer("reports", "ram").filter(|_| is_image);
+        let limit = |(name, most): &(String, String)| {
+            let limited = catalog.observation(name)?;
+            let problem = match need_of(&limited, options) {
+                _ if limited.rewards().is_empty() => "it is not a cost",
+                Ok(Need::Module | Need::Run) if is_image => "it is not measured on the image",
+                Ok(Need::Build | Need::Run) | Err(_) if !uses_commands => {
+                    "it needs a record, or --build and a --cost that is measured on the build"
+                }
+                _ => return Ok((name.clone(), query(&limited), most.parse().map_err(Error::usage)?)),
+            };
+            Err(Error::usage(format_args!("cannot limit {name}: {problem}")))
+        };
         let observed =
             [&cost].into_iter().chain(breakdowns.iter().flat_map(|(sections, functions)| [sections, functions]));
         Ok(Self {
             name: space.name.clone(),
             plugin: SavedPlugin::from(&**plugin),
-            level: hinted(&cost, "baseline", &[("Oz", Level::Oz), ("O3", Level::O3)])?.unwrap_or(Level::Oz),
+            level,
             is_priced: hinted(&cost, "function-price", &[("bytes", true), ("none", false)])?.unwrap_or(false),
             is_noisy: !space.deterministic,
             reads_object: need >= Need::Object,
             uses_commands,
-            may_use_commands: need == Need::Unknown,
+            may_use_commands: need == Need::Unknown && !is_image,
             adds_up: hinted(&cost, "adds-up", &[("true", true), ("false", false)])?.unwrap_or(true) && !uses_commands,
             llvm_version: engine.info()?.llvm_version,
-            queries: observed.map(query).collect(),
+            queries: observed.chain(&ram).map(query).collect(),
+            has_ram: ram.is_some(),
+            limits: options.limits.iter().map(limit).collect::<Result<_>>()?,
         })
     }
 
@@ -160,6 +187,18 @@ impl Cost {
             Some(Value::NamedIntegers(sizes)) => sizes.iter().cloned().collect(),
             _ => BTreeMap::new(),
         };
-        Ok(Measured { cost, sections: sizes(1), functions: sizes(2) })
+        let ram = values.last().filter(|_| self.has_ram).and_then(Value::as_number);
+        Ok(Measured { cost, sections: sizes(1), functions: sizes(2), ram })
+    }
+
+    /// Which `--limit` something is over, if any.
+    pub fn excess(&self, observe: impl Fn(&[Arc<Query>]) -> Result<Vec<Value>>) -> Result<Option<String>> {
+        for (name, query, most) in &self.limits {
+            let value = observe(std::slice::from_ref(query))?[0].as_number().unwrap_or(f64::INFINITY);
+            if value > *most {
+                return Ok(Some(format!("{name} is {value}, which is over the limit of {most}")));
+            }
+        }
+        Ok(None)
     }
 }

@@ -201,6 +201,14 @@ impl<'a> Evaluator<'a> {
             // A run time depends on the object alone, and measuring one object twice would only find noise.
             None => self.measured.get(&(&object, Some(choices).filter(|_| !self.cost.is_noisy)), measure)?,
         };
+        let measured = match self.cost.excess(|queries| self.unit.observe(choices, &object, queries))? {
+            None => measured,
+            // The search starts from it, and it must not count as a gain.
+            Some(_) if choices.is_empty() => {
+                Arc::new(Measured { cost: measured.cost.max(self.unit.baseline.cost), ..(*measured).clone() })
+            }
+            Some(excess) => return Err(Error::refused(excess)),
+        };
         Ok(Trial { choices: choices.clone(), object, scrutiny, measured, prices: prices.into_iter().collect() })
     }
 

@@ -17,6 +17,8 @@ use super::cost::Cost;
 use super::evaluator::Trial;
 use super::unit::{Compiled, Loaded, Unit, among, write_all};
 use super::whole::{self, Link};
+use crate::image::record::Record;
+use crate::image::subject;
 use crate::options::Options;
 use crate::source::Source;
 
@@ -39,8 +41,31 @@ pub(crate) struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
+    pub fn of_record(record: &Record, options: &'a Options) -> Result<Self> {
+        let cost = Cost::resolve(options, true)?;
+        let (unit, checker) = subject::load(record, &cost, options)?;
+        Self { options, cost, units: vec![unit], checker: Some(checker), build: Vec::new(), scratch: Scratch::new()? }
+            .with_warnings()
+    }
+
+    /// Says what of the baseline a candidate is held to.
+    fn with_warnings(self) -> Result<Self> {
+        let warn = |text| (self.options.notify)(&Notice::Warning(text));
+        if let Some(status @ 1..) = self.checker.as_ref().and_then(Checker::status) {
+            warn(format!("the baseline's run exits with status {status}, and a candidate only has to do the same"));
+        }
+        for unit in &self.units {
+            let observe = |queries: &_| unit.observe(&Choices::default(), &unit.baseline_object, queries);
+            self.cost
+                .excess(observe)?
+                .into_iter()
+                .for_each(|it| warn(format!("for the baseline of {}, {it}", unit.name())));
+        }
+        Ok(self)
+    }
+
     pub fn load(sources: &[Source], options: &'a Options) -> Result<Self> {
-        let (mut cost, root) = (Cost::resolve(options)?, files::current_directory()?);
+        let (mut cost, root) = (Cost::resolve(options, false)?, files::current_directory()?);
         let (stage, timeout) = (options.build_stage(), options.settings().timeout);
         let built = |source: &Source| match &stage {
             Some((text, stage)) => source.built_by(stage, text, timeout),
@@ -96,11 +121,6 @@ impl<'a> Project<'a> {
         let mut compiled = compiled.into_iter().collect::<Result<Vec<_>>>()?;
         let objects: Vec<_> = compiled.iter().map(|compiled| compiled.object.clone()).collect();
         let checker = commands.map(|commands| Checker::new(commands, &objects, options.max_slowdown)).transpose()?;
-        if let Some(status @ 1..) = checker.as_ref().and_then(Checker::status) {
-            let warning =
-                format!("the baseline's run exits with status {status}, and a candidate only has to do the same");
-            (options.notify)(&Notice::Warning(warning));
-        }
         if !options.exports.is_empty() && !compiled[0].compiler.hides_symbols() {
             let warning = "the build may use any of the program's symbols, so all are kept, and not just the exports";
             (options.notify)(&Notice::Warning(warning.into()));
@@ -128,7 +148,7 @@ impl<'a> Project<'a> {
         if !project.baseline().is_finite() {
             return Err(Error::plugin(format_args!("the sum of {} is not a finite number", project.cost.name)));
         }
-        Ok(project)
+        project.with_warnings()
     }
 
     /// The cost of all the baseline's objects.
@@ -142,6 +162,13 @@ impl<'a> Project<'a> {
             best.as_ref().map_or(&unit.baseline_object, |best| &best.object).clone()
         };
         self.units.iter().zip(bests).map(object).collect()
+    }
+
+    /// What these objects are run and saved as: themselves, or for a record, their image.
+    pub fn products(&self, objects: &[Bytes]) -> Result<Vec<Bytes>> {
+        let product =
+            |(unit, object): (&Unit, &Bytes)| unit.image.as_ref().map_or(Ok(object.clone()), |it| it.image(object));
+        self.units.iter().zip(objects).map(product).collect()
     }
 
     /// The cost of all the objects together, measured afresh.

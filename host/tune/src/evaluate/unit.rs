@@ -8,10 +8,11 @@ use irgym::{Pool, Program};
 use irgym_process::{Scratch, text};
 use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::{Bytes, Setup, Visibility};
-use irgym_protocol::{Commands, Digest, Error, ErrorKind, Result};
+use irgym_protocol::{Commands, Digest, Error, ErrorKind, Query, Result, Value};
 
 use super::compiler::{Compiler, Parts};
 use super::cost::{Cost, Measured};
+use crate::image::subject::Subject;
 use crate::options::Options;
 use crate::recipe::SourceRecord;
 use crate::source::Source;
@@ -39,6 +40,8 @@ pub(crate) struct Unit {
     pub compiler: Compiler,
     pub baseline: Measured,
     pub baseline_object: Bytes,
+    /// Present for a record. The unit then has no `sources`.
+    pub image: Option<Subject>,
 }
 
 impl Loaded {
@@ -104,17 +107,35 @@ impl Compiled {
     pub fn into_unit(self, baseline: Measured, root: &Path) -> Result<Unit> {
         let Self { sources, compiler, object } = self;
         let records = sources.iter().map(|source| SourceRecord::of(source, root)).collect::<Result<Vec<_>>>()?;
-        Ok(Unit { sources, records, object_name: String::new(), compiler, baseline, baseline_object: object })
+        Ok(Unit {
+            sources,
+            records,
+            object_name: String::new(),
+            compiler,
+            baseline,
+            baseline_object: object,
+            image: None,
+        })
     }
 }
 
 impl Unit {
     /// The cost of an object that these choices have made.
     pub fn measure(&self, cost: &Cost, choices: &Choices, object: &Bytes) -> Result<Measured> {
-        cost.read(&self.compiler.observe(choices, object, &cost.queries)?)
+        cost.read(&self.observe(choices, object, &cost.queries)?)
+    }
+
+    pub fn observe(&self, choices: &Choices, object: &Bytes, queries: &[Arc<Query>]) -> Result<Vec<Value>> {
+        match &self.image {
+            Some(image) => image.observe(object, queries),
+            None => self.compiler.observe(choices, object, queries),
+        }
     }
 
     pub fn name(&self) -> String {
+        if let Some(image) = &self.image {
+            return image.name.clone();
+        }
         self.records.iter().map(|record| &*record.path).collect::<Vec<_>>().join(" ")
     }
 }

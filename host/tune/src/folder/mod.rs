@@ -118,11 +118,12 @@ impl Folder {
         };
         let entries: Vec<_> = project.units.iter().enumerate().map(entry).collect();
         interrupt::while_saving(|| {
+            let products = project.products(&project.objects(bests))?;
             self.set_last_aside(project, &entries)?;
             outcome.set_aside = self.set_aside.clone();
             outcome.kept = self.succession.kept.iter().map(KeptFile::from).collect();
             let names = project.units.iter().map(|unit| &*unit.object_name);
-            let objects: Vec<_> = names.zip(project.objects(bests)).collect();
+            let objects: Vec<_> = names.zip(products).collect();
             let text = self.recipe(project, entries).text()?;
             self.is_untouched = false;
             self.contents.replace(&text, &objects, &page(outcome))
@@ -146,8 +147,10 @@ impl Folder {
 
     fn recipe(&self, project: &Project, entries: Vec<FileRecipe>) -> Recipe {
         let whole = project.units[0].compiler.setup.whole.as_ref();
+        let image = project.units[0].image.as_ref().map(|image| image.recipe());
         Recipe {
-            version: Recipe::VERSION,
+            version: if image.is_some() { Recipe::IMAGE_VERSION } else { Recipe::VERSION },
+            image,
             llvm: project.cost.llvm_version.clone(),
             cost: project.cost.name.clone(),
             plugin: Some(project.cost.plugin.clone()),

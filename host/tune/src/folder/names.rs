@@ -14,6 +14,8 @@ use crate::evaluate::unit::Unit;
 use crate::recipe::{FileRecipe, SourceRecord};
 use crate::source::Source;
 
+const IMAGE: &str = "image.elf";
+
 /// For each source, the index of its record if it has one. No record serves two.
 ///
 /// `could_be` is asked of a source and a record if only a file's name speaks for them.
@@ -104,6 +106,7 @@ pub(super) fn name_objects(units: &mut [Unit], earlier: &[Option<FileRecipe>], k
         let stem = unit.records[0].file().file_stem().unwrap_or_default().to_string_lossy().replace('\u{fffd}', "_");
         let stem = if unit.compiler.setup.whole.is_some() { "program" } else { &stem };
         let mut names = [format!("{stem}.o")].into_iter().chain((2..).map(|number| format!("{stem}-{number}.o")));
+        let inherited = if unit.image.is_some() { Some(IMAGE.into()) } else { inherited.filter(|name| name != IMAGE) };
         let name = inherited.or_else(|| names.find(|name| taken.insert(name.clone())));
         unit.object_name = name.expect("there is no end of names");
     }
@@ -111,5 +114,5 @@ pub(super) fn name_objects(units: &mut [Unit], earlier: &[Option<FileRecipe>], k
 
 /// A recipe may be a stranger's, and must not lead to a file outside its folder.
 pub(super) fn is_object(name: &str) -> bool {
-    name.ends_with(".o") && !name.contains(['/', '\0'])
+    (name == IMAGE || name.ends_with(".o")) && !name.contains(['/', '\0'])
 }

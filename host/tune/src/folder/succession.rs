@@ -52,7 +52,12 @@ impl Succession {
             && let Some(index) = others.find(|&index| !files[owners[index]].choices.is_empty())
         {
             let (folder, path) = (project.options.output.display(), &records[index].path);
-            let (kind, cost) = (if was_whole { "as a whole program" } else { "file by file" }, &recipe.cost);
+            let kind = match &recipe.image {
+                Some(image) => &format!("as part of {}", image.name),
+                None if was_whole => "as a whole program",
+                None => "file by file",
+            };
+            let cost = &recipe.cost;
             return Err(Error::input(format_args!("cannot write to {folder}: the choices for {path} would be lost"))
                 .note(format_args!("they were tuned {kind} for {cost}, and a recipe has one cost and one kind"))
                 .note("give another folder, or that file too, or --fresh to start over"));
@@ -120,6 +125,7 @@ impl Succession {
 fn is_alike(recipe: &Recipe, project: &Project) -> bool {
     (&recipe.cost, recipe.level, recipe.whole_program_exports.is_some())
         == (&project.cost.name, project.cost.level, project.options.whole_program)
+        && recipe.image.as_ref().map(|image| &image.name) == project.units[0].image.as_ref().map(|image| &image.name)
 }
 
 /// A recipe holds no flags, which may be secret. What they change shows in the code or in the baseline.

@@ -1,5 +1,6 @@
 //! `recipe.json`.
 
+mod image;
 mod matching;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +14,7 @@ use irgym_protocol::{Digest, Error, Level, Result};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+pub use self::image::{ImageRecipe, PartRecipe};
 use crate::source::Source;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +33,9 @@ pub struct Recipe {
     /// The symbols that a whole program's link has `--wrap` for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wrapped: Vec<String>,
+    /// Present for a linked image, which is a whole program with one entry in `files`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<ImageRecipe>,
     pub files: Vec<FileRecipe>,
 }
 
@@ -97,6 +102,8 @@ pub struct SourceRecord {
 
 impl Recipe {
     pub const VERSION: u32 = 1;
+    /// That of an image's recipe, which an older irgym would mistake for a whole program's.
+    pub const IMAGE_VERSION: u32 = 2;
     pub const MAX_BYTES: u64 = 64 << 20;
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -110,11 +117,11 @@ impl Recipe {
             version: u64,
         }
         let Versioned { version } = serde_json::from_slice(bytes).map_err(Error::input)?;
-        if version != u64::from(Self::VERSION) {
-            let age = if version > u64::from(Self::VERSION) { "is from a newer irgym" } else { "does not exist" };
+        let (oldest, newest) = (Self::VERSION.into(), Self::IMAGE_VERSION.into());
+        if !(oldest..=newest).contains(&version) {
+            let age = if version > newest { "is from a newer irgym" } else { "does not exist" };
             return Err(Error::input(format_args!(
-                "version {version} {age}: this one reads version {}",
-                Self::VERSION
+                "version {version} {age}: this one reads versions {oldest} to {newest}"
             )));
         }
         let recipe: Self = serde_json::from_slice(bytes).map_err(Error::input)?;
@@ -124,6 +131,12 @@ impl Recipe {
     fn check(&self) -> Result<()> {
         if self.level == Level::O0 || self.files.iter().any(|file| file.sources.is_empty()) {
             return Err(Error::input("it needs the level Oz or O3, and a source for each object"));
+        }
+        let is_of_image = self.files.len() == 1 && self.level == Level::Oz && self.whole_program_exports.is_some();
+        if self.image.is_some() != (self.version == Self::IMAGE_VERSION) || (self.image.is_some() && !is_of_image) {
+            return Err(Error::input(
+                "version 2 is for an image, which needs `image`, one whole program and the level Oz",
+            ));
         }
         // A link may refer to any name that assembly can spell.
         let mut symbols = self.whole_program_exports.iter().flatten().chain(&self.wrapped);

@@ -6,6 +6,7 @@ use irgym::SavedPlugin;
 use irgym_protocol::Level;
 use serde::{Serialize, Serializer};
 
+use super::image::ImageOutcome;
 use crate::evaluate::evaluator::Counts;
 use crate::evaluate::noise::Ratio;
 use crate::recipe::FileRecipe;
@@ -24,6 +25,16 @@ pub struct Outcome {
     pub baseline: f64,
     #[serde(serialize_with = "number")]
     pub best: f64,
+    /// For a record, the cost of each build without irgym that counts. `baseline` is the least.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub stock: BTreeMap<String, serde_json::Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<ImageOutcome>,
+    /// What `--fit` asked for, and whether the cost is that low.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fit: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fits: Option<bool>,
     #[serde(flatten)]
     pub counts: Counts,
     /// Whether the objects were built and run, and behaved as the baseline does.
@@ -117,6 +128,9 @@ impl Outcome {
 
     /// Such as `clang -Oz`.
     pub fn baseline_name(&self) -> String {
+        if let Some(image) = &self.image {
+            return image.baseline.name().into();
+        }
         if self.is_against_gcc {
             return "GCC".into();
         }

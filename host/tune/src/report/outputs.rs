@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use irgym_protocol::choices::Choices;
 
+use super::image::ImageOutcome;
 use super::outcome::{FileOutcome, Outcome};
 use super::stock;
 use crate::evaluate::noise::Ratio;
@@ -23,6 +24,7 @@ pub(crate) struct Chosen {
 
 pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -> Outcome {
     let (cost, searches) = (&project.cost, || schedule.searches().zip(&chosen.bests));
+    let image = ImageOutcome::of(&project.units[0], chosen.bests[0].as_deref());
     let mut outcome = Outcome {
         cost: cost.name.clone(),
         plugin: cost.plugin.clone(),
@@ -30,6 +32,14 @@ pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -
         whole_program: project.options.whole_program,
         baseline: project.baseline(),
         best: chosen.total,
+        stock: image
+            .iter()
+            .flat_map(|image| &image.builds)
+            .filter_map(|it| Some((it.name.name().into(), it.cost.clone()?)))
+            .collect(),
+        image,
+        fit: project.options.fit,
+        fits: None,
         counts: schedule.searches().map(|search| search.evaluator.counts).sum(),
         validated: project.options.commands().run.is_some(),
         built: project.checker.is_some(),
@@ -46,7 +56,7 @@ pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -
         is_noisy: cost.is_noisy,
         adds_up: cost.adds_up,
         is_against_lto: project.options.whole_program && cost.reads_object,
-        is_against_gcc: project.units.iter().any(|unit| unit.sources[0].own_object.is_some()),
+        is_against_gcc: project.units.iter().any(|unit| unit.sources.first().is_some_and(|it| it.own_object.is_some())),
         history: schedule.history.clone(),
     };
     for (search, best) in searches() {
@@ -81,6 +91,7 @@ pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -
     if cost.is_noisy {
         claim_only_what_is_proved(&mut outcome);
     }
+    outcome.fits = outcome.fit.map(|fit| outcome.best <= fit as f64);
     outcome
 }
 

@@ -18,9 +18,15 @@ impl Outcome {
         };
         let mut remarks = vec![match (self.validated, self.built) {
             (true, _) => "Built and run: the exit status and output equal the baseline's.".into(),
+            (false, _) if self.image.is_some() => "The image was linked, but not run. Give --run to check it.".into(),
             (false, true) => "The objects were built, but nothing was run. Give --run to check the result.".into(),
             (false, false) => String::from("Nothing was run. Give --build and --run to check the result."),
         }];
+        remarks.extend(self.fit.map(|fit| match self.best - fit as f64 {
+            over if over > 0.0 => format!("It does not fit in {fit}: it is over by {}.", Self::show(over)),
+            over => format!("It fits in {fit}, with {} to spare.", Self::show(-over)),
+        }));
+        remarks.extend(self.image.iter().flat_map(|image| image.remarks()));
         remarks.extend(self.run_time.map(|ratio| {
             format!(
                 "Run time: {}{}.",
@@ -72,7 +78,11 @@ impl Outcome {
             remarks.push(
                 "The search had not ended. This is its best so far, and the same command goes on from it.".into(),
             );
-        } else if self.counts.evaluations == 0 && self.files.iter().any(|file| file.restraint.is_none()) {
+        } else if self.counts.evaluations == 0
+            && self.fits != Some(true)
+            && self.image.as_ref().is_none_or(|it| it.obstacle.is_none())
+            && self.files.iter().any(|file| file.restraint.is_none())
+        {
             remarks.push("No candidate was tried. A large file needs a larger --budget.".into());
         } else if !self.pruned {
             remarks.push("The recipe is not fully pruned, so some of its parts may earn nothing.".into());

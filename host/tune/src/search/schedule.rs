@@ -175,7 +175,7 @@ impl<'a> Schedule<'a> {
                 }
             };
             open.truncate(together);
-            if open.is_empty() {
+            if open.is_empty() || self.options.fit.is_some_and(|fit| self.total <= fit as f64) {
                 return Ok(());
             }
             let result = self.for_each(&open, |file, judge| {
@@ -280,6 +280,7 @@ impl<'a> Schedule<'a> {
             let chosen = self.files.iter_mut().enumerate().filter(|(index, _)| indices.contains(index));
             return self.pool.each(chosen, |(_, file)| work(file, &|_| Ok(Verdict::Same))).into_iter().collect();
         };
+        let project = self.project;
         for &index in indices {
             let (objects, before) = (self.objects(), self.files[index].search.current.clone());
             let passed = Mutex::new(vec![objects[index].clone()]);
@@ -290,7 +291,7 @@ impl<'a> Schedule<'a> {
                 }
                 let mut candidate = objects.clone();
                 candidate[index] = object.clone();
-                let verdict = checker.judge(&candidate)?;
+                let verdict = checker.judge(&project.products(&candidate)?)?;
                 passed.extend((verdict == Verdict::Same).then(|| object.clone()));
                 Ok(verdict)
             };

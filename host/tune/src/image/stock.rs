@@ -1,0 +1,108 @@
+//! The builds that need no irgym: the user's own and clang's `-Oz`, each with and without LTO.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use irgym::Pool;
+use irgym_process::Scratch;
+use irgym_protocol::compile::Bytes;
+use irgym_protocol::{Error, Result};
+use irgym_toolchain::Driver;
+use irgym_toolchain::image::{Change, LinkCommand};
+use serde::{Deserialize, Serialize};
+
+use super::inputs::{Inputs, Standing};
+use super::layout::{Layout, Purpose};
+use super::part::Front;
+use super::placement;
+use super::whole::{Linked, Whole};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stock {
+    #[serde(rename = "own")]
+    Own,
+    #[serde(rename = "own -flto")]
+    OwnLto,
+    #[serde(rename = "clang -Oz")]
+    Clang,
+    #[serde(rename = "clang -Oz -flto")]
+    ClangLto,
+}
+
+/// Clang's own object for each part that it may compile, by the index of the part's object.
+pub(crate) type ClangObjects = BTreeMap<usize, Result<Vec<u8>>>;
+
+impl Stock {
+    pub const ALL: [Self; 4] = [Self::Own, Self::OwnLto, Self::Clang, Self::ClangLto];
+
+    pub fn name(self) -> &'static str {
+        ["own", "own -flto", "clang -Oz", "clang -Oz -flto"][self as usize]
+    }
+
+    /// The one that the user's commands make.
+    pub(crate) fn as_typed(inputs: &Inputs) -> Self {
+        if inputs.parts().any(|(_, part)| part.uses_lto) { Self::OwnLto } else { Self::Own }
+    }
+
+    /// Any but the user's own is refused if it loses or moves what that one has placed.
+    pub(crate) fn link(self, inputs: &Inputs, clangs: Option<ClangObjects>, pool: &Arc<Pool>) -> Result<Linked> {
+        let scratch = Scratch::new()?;
+        let tried = |command: LinkCommand, scratch| {
+            Ok::<_, Error>(Linked { image: Bytes::new(command.trace()?.image?.into()), command, _scratch: scratch })
+        };
+        let linked = match self {
+            Self::Own => tried(inputs.link.clone(), scratch)?,
+            Self::OwnLto => tried(with_own_lto(inputs, &scratch)?, scratch)?,
+            Self::Clang => {
+                let objects = clangs.unwrap_or_else(|| clang_objects(inputs, pool)).into_iter();
+                let objects = objects.filter(|(index, _)| inputs.objects[*index].front().is_some());
+                let objects = objects.filter(|(index, _)| inputs.can_move(*index));
+                let changes = objects.map(|(index, object)| Ok((index, Change::Replace(object?))));
+                let changes: BTreeMap<_, _> = changes.collect::<Result<_>>()?;
+                if changes.is_empty() {
+                    return Err(Error::input("clang can compile none of the files"));
+                }
+                tried(inputs.link.changed(&inputs.trace, &changes, None, &scratch)?, scratch)?
+            }
+            Self::ClangLto => {
+                let mut whole = Whole::new(inputs, Layout::of(inputs, Purpose::Lto, pool)?, &[], pool)?;
+                whole.settle(inputs, |compiler| compiler.lto_object(inputs.link.timeout))?
+            }
+        };
+        match (self != Self::as_typed(inputs)).then(|| placement::departure(inputs, &linked.image)).flatten() {
+            Some(departure) => Err(Error::refused(departure)),
+            None => Ok(linked),
+        }
+    }
+}
+
+/// The link of the build's own objects for LTO: those that it makes, or if it makes none, those that it could.
+pub(crate) fn with_own_lto(inputs: &Inputs, scratch: &Scratch) -> Result<LinkCommand> {
+    let is_typed = Stock::as_typed(inputs) == Stock::OwnLto;
+    let constructs = |index: usize| inputs.objects[index].elf().has_constructors();
+    // GCC's LTO runs the files' constructors in an order of its own.
+    let has_order = inputs.objects.iter().filter(|it| it.is_given && it.elf().has_constructors()).count() > 1;
+    let mut changes = BTreeMap::new();
+    for (index, part) in inputs.parts().filter(|(index, _)| inputs.objects[*index].is_given) {
+        // It also misses --wrap for a call between two of its files.
+        let is_wrapped = inputs.objects[index].elf().offers().any(|symbol| inputs.wrapped.contains(&symbol.name));
+        let may = inputs.objects[index].standing != Standing::Kept && !(has_order && constructs(index)) && !is_wrapped;
+        if if is_typed { part.uses_lto } else { may } {
+            let missing = || Error::input(format_args!("{} was not compiled with -flto", part.file_name()));
+            changes.insert(index, Change::Replace(part.for_lto.as_ref().ok_or_else(missing)?.to_vec()));
+        }
+    }
+    let link = inputs.link.changed(&inputs.trace, &changes, None, scratch)?;
+    Ok(link.with(link.arguments.and((!is_typed).then_some("-flto"))))
+}
+
+pub(crate) fn clang_objects(inputs: &Inputs, pool: &Pool) -> ClangObjects {
+    let driver = Driver { directory: &inputs.link.directory, timeout: inputs.link.timeout };
+    let compile = |front: &Front| {
+        let scratch = Scratch::new()?;
+        let module = scratch.write("module.bc", &front.bitcode)?;
+        front.finish(&driver.output(&front.arguments().and(["-fno-lto", "-c", "-x", "ir", &module]))?)
+    };
+    let fronts = inputs.objects.iter().enumerate().filter_map(|(index, object)| Some((index, object.front()?)));
+    pool.each(fronts, |(index, front)| (index, compile(front))).into_iter().collect()
+}

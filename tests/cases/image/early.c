@@ -1,0 +1,3 @@
+#include "board.h"
+
+__attribute__((constructor)) static void first(void) { note(1); }

@@ -1,0 +1,2 @@
+int missing(void);
+int unused(void) { return missing(); }
