@@ -36,6 +36,9 @@ pub struct Trace {
     /// What `--dependency-file` would write for the link's own output.
     pub dependencies: Vec<u8>,
     scripts: Vec<Vec<u8>>,
+    /// What the linker lists under a name that leads to no file.
+    unfound: Vec<PathBuf>,
+    plan: Vec<String>,
 }
 
 impl Loaded {
@@ -68,6 +71,8 @@ impl LinkCommand {
             let silent = || Error::command("the linker did not list what it read: irgym needs GNU ld 2.35 or lld");
             return Err(trace.image.err().unwrap_or_else(silent));
         }
+        trace.plan = self.plan()?;
+        self.find_scripts(&mut trace)?;
         let mut seen = HashSet::new();
         let unclear = trace.loaded.iter().filter(|it| it.member.is_some() && !seen.insert(it.place()));
         let numbered = |path: &Path| {
@@ -92,17 +97,30 @@ impl LinkCommand {
         Ok(trace)
     }
 
-    /// What the link's scripts name, and the options that the compiler hands to the linker, such as `-u` and `--defsym`.
-    pub fn scripts(&self, trace: &Trace) -> Result<Scripts> {
-        let (mut scripts, scratch) = (Scripts::new(trace.scripts.iter().map(Vec::as_slice)), Scratch::new()?);
-        let planned = self.quiet(&["-###"], &scratch.word("image"), &scratch).run(self.timeout)?.stderr.text();
-        // A job starts its line with a blank. Of a path, no part is a symbol.
-        let words = planned.lines().filter(|line| line.starts_with(' ')).flat_map(|line| line.split([' ', '"']));
-        for word in words.filter(|word| !word.starts_with(['/', '.'])) {
-            scripts.add_names(word);
-            ["-u", "-e"].iter().filter_map(|it| word.strip_prefix(it)).for_each(|name| scripts.add_names(name));
+    /// The words of the commands that the compiler would run.
+    fn plan(&self) -> Result<Vec<String>> {
+        let scratch = Scratch::new()?;
+        let printed = self.quiet(&["-###"], &scratch.word("image"), &scratch).run(self.timeout)?.stderr.text();
+        Ok(printed.lines().filter(|line| line.starts_with(' ')).filter_map(shlex::split).flatten().collect())
+    }
+
+    /// GNU ld lists a script as it was asked for, and not as it found it in `-L`'s folders or `SEARCH_DIR`'s.
+    fn find_scripts(&self, trace: &mut Trace) -> Result<()> {
+        for name in std::mem::take(&mut trace.unfound) {
+            let given = trace.plan.iter().enumerate().filter_map(|(place, word)| match word.strip_prefix("-L") {
+                Some("") => trace.plan.get(place + 1).cloned(),
+                joined => joined.or(word.strip_prefix("--library-path=")).map(String::from),
+            });
+            let texts: Vec<_> = trace.scripts.iter().map(|text| String::from_utf8_lossy(text)).collect();
+            let scripted = texts.iter().flat_map(|text| text.split("SEARCH_DIR").skip(1));
+            let scripted =
+                scripted.filter_map(|rest| Some(rest.split(['(', ')']).nth(1)?.trim().trim_matches('"').into()));
+            let mut paths = given.chain(scripted).map(|folder| Path::new(&folder).join(&name));
+            let missing = || Error::input(format_args!("cannot find {}, which the linker has read", name.display()));
+            let file = paths.find(|path| self.directory.join(path).is_file()).ok_or_else(missing)?;
+            trace.note(&file, &self.directory)?;
         }
-        Ok(scripts)
+        Ok(())
     }
 
     fn trace_with(&self, words: &[&str]) -> Result<Trace> {
@@ -124,14 +142,16 @@ impl LinkCommand {
         let listed = listed.unwrap_or_default();
         let rest = listed.iter().position(|&byte| byte == b':').map(|colon| &listed[colon..]);
         let dependencies = rest.map(|rest| [self.output().as_os_str().as_bytes(), rest].concat()).unwrap_or_default();
-        let (loaded, files, archives, scripts) = Default::default();
-        let mut trace = Trace { loaded, files, archives, scripts, image, dependencies };
+        let (loaded, files, archives, scripts, unfound, plan) = Default::default();
+        let mut trace = Trace { loaded, files, archives, scripts, unfound, plan, image, dependencies };
 
         // Each file has a rule of its own, on a line that ends in a colon. Those of LTO have gone by now.
         for name in listed.split(|&byte| byte == b'\n').filter_map(|line| line.strip_suffix(b":")) {
             let spellings = [path(name).to_owned(), path(&unescaped(name)).to_owned()];
-            if let Some(file) = spellings.iter().find(|file| self.directory.join(file).is_file()) {
-                trace.note(file, &self.directory)?;
+            match spellings.iter().find(|file| self.directory.join(file).is_file()) {
+                Some(file) => drop(trace.note(file, &self.directory)?),
+                None if spellings.iter().any(|file| file.starts_with(scratch.path())) => {}
+                None => trace.unfound.push(path(name).into()),
             }
         }
         for line in finished.stdout.bytes().split(|&byte| byte == b'\n') {
@@ -142,6 +162,17 @@ impl LinkCommand {
 }
 
 impl Trace {
+    /// After a probe, what the link's scripts name, and the options that the compiler hands to the linker, such as `-u` and `--defsym`.
+    pub fn scripts(&self) -> Scripts {
+        let mut scripts = Scripts::new(self.scripts.iter().map(Vec::as_slice));
+        // Of a path, no part is a symbol.
+        for word in self.plan.iter().filter(|word| !word.starts_with(['/', '.']) && !word.starts_with("-L")) {
+            scripts.add_names(word);
+            ["-u", "-e"].iter().filter_map(|it| word.strip_prefix(it)).for_each(|name| scripts.add_names(name));
+        }
+        scripts
+    }
+
     /// Returns the file if it is an object.
     fn note(&mut self, file: &Path, directory: &Path) -> Result<Option<Vec<u8>>> {
         if self.archives.contains_key(file) {

@@ -68,7 +68,7 @@ impl Inputs {
         });
         Ok(Self {
             objects: objects.collect(),
-            scripts: link.scripts(&trace)?,
+            scripts: trace.scripts(),
             wrapped: link::wrapped(link.arguments.words(), &link.directory)?,
             image: trace.image.as_ref().ok().and_then(|image| Elf::read(image)),
             link,
