@@ -70,6 +70,9 @@ fn a_gcc_build_gets_the_bytes_that_were_tuned_and_links_them() {
     run(&folder, &format!("{GCC_M3} -c main.c -o plain.o")).ok();
     assert!(folder.read("main.o") == folder.read("plain.o"));
 
+    let summary = folder.irgym(&words("tune compile_commands.json -o out --evaluations 1 --no-prune")).ok();
+    assert_says(&summary, &[" GCC ", " arm-none-eabi-gcc'"]);
+
     let link = "-nostartfiles -e main -Wl,--fatal-warnings";
     quietly(cc(&folder, &format!("{GCC_M3} {link} scan.o main.o -o apart")));
     quietly(cc(&folder, &format!("{GCC_M3} {link} scan.c main.c -o at-once")));

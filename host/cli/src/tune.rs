@@ -133,7 +133,8 @@ fn print(outcome: &Outcome, options: &Options) -> std::io::Result<()> {
     } else if outcome.whole_program {
         format!("Link {} in place of the sources' objects.", options.output.join("program.o").display())
     } else {
-        let compiler = text::shell_join(["irgym", "cc", "--recipe", &recipe.to_string_lossy()]);
+        let words = ["irgym", "cc", "--recipe", &recipe.to_string_lossy()];
+        let compiler = text::shell_join(words.into_iter().chain(outcome.compiler.as_deref()));
         format!("Build:  make CC={}", text::shell_join([compiler]))
     });
     writeln!(std::io::stdout(), "{}", text::escape(&lines.join("\n")))

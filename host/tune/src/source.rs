@@ -154,6 +154,10 @@ impl Source {
         error.context(format_args!("cannot compile {}", self.input))
     }
 
+    pub(crate) fn gcc_name(&self) -> Option<String> {
+        Some(to_text(self.gcc.as_ref()?.0.word.as_ref()?))
+    }
+
     /// Equal for two sources of one file or dataset program.
     pub(crate) fn identity(&self) -> PathBuf {
         self.path().unwrap_or_else(|| self.input.clone().into())

@@ -15,7 +15,7 @@ const LIBRARY: [&str; 3] = ["std", "__gnu_cxx", "__cxxabiv1"];
 /// How far a type is followed through the types that it is made of.
 const MAX_DEPTH: u32 = 64;
 
-const NUMBERS: [DwAt; 10] = [
+const NUMBERS: [DwAt; 11] = [
     dw::DW_AT_byte_size,
     dw::DW_AT_bit_size,
     dw::DW_AT_bit_offset,
@@ -26,6 +26,7 @@ const NUMBERS: [DwAt; 10] = [
     dw::DW_AT_upper_bound,
     dw::DW_AT_declaration,
     dw::DW_AT_prototyped,
+    dw::DW_AT_external,
 ];
 
 /// For each name, the shapes that it has. A function's blocks may each define a type of one name.
@@ -136,8 +137,10 @@ impl Entries {
                 let bytes = self.get(entry.parent)?.number(dw::DW_AT_byte_size)?.clamp(1, 8);
                 ("the value of", (entry.number(dw::DW_AT_const_value)? << (64 - 8 * bytes)).to_string())
             }
-            // In C++ the symbol's name shows the parameters.
-            dw::DW_TAG_subprogram if entry.number(dw::DW_AT_prototyped).is_some() => {
+            // In C++ the symbol's name shows the parameters. A local function may have lost some to the optimiser.
+            dw::DW_TAG_subprogram
+                if entry.number(dw::DW_AT_prototyped).and(entry.number(dw::DW_AT_external)).is_some() =>
+            {
                 let parameters = self.children(entry).filter(|child| child.tag == dw::DW_TAG_formal_parameter);
                 let mut shapes: Vec<_> = parameters.map(|it| self.shape(self.get(it.of), 0)).collect();
                 shapes.push(self.shape(self.get(entry.of), 0));

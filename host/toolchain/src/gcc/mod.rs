@@ -165,6 +165,10 @@ impl Original<'_> {
 
     /// With every flag accounted for. A flag that GCC alone has is the reason even where GCC cannot be asked.
     fn ask_exactly(&self) -> Result<Asked, Stop> {
+        // The file beside the object would go on describing the other compiler's code.
+        if let Some(flag) = self.flags.iter().find(|flag| flag.is("-gsplit-dwarf*")) {
+            return Err(Unfit::Flag(shell_line(flag.words())).into());
+        }
         let asked = self.ask();
         let is_gcc = asked.as_ref().map_or(self.compiler.family == Family::Gcc, |it| !it.answer.defines("__clang__"));
         flags::obstacle(self.flags).filter(|_| is_gcc).map_or(asked, |unfit| Err(unfit.into()))

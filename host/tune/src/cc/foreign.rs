@@ -121,6 +121,8 @@ impl Foreign<'_> {
             None,
         )?;
         let mut tuned = match tuned {
+            // Something has kept the choices away, and has been named.
+            None if !known.file.choices.is_empty() => return Ok(Ok(None)),
             // Only a compile of ours hands back the stack usage of what replaces GCC's code.
             None if source.flags.has("-fstack-usage") => self.replay.plain(&source, clangs)?,
             tuned => tuned.unwrap_or(Lowered { object: clangs, ..Lowered::default() }),
@@ -131,8 +133,8 @@ impl Foreign<'_> {
     }
 
     fn leave(&self, known: &Known, unfit: &Unfit) -> Result<Option<Lowered>> {
-        let (name, compiler) = (known.name(), self.call.invocation.compiler.program()?);
-        let text = format!("the recipe for {name} does not apply, so {} compiles it\n  {unfit}", compiler.display());
+        let (name, compiler) = (known.name(), self.call.compiler_name());
+        let text = format!("the recipe for {name} does not apply, so {compiler} compiles it\n  {unfit}");
         self.call.depart(text).map(|()| None)
     }
 

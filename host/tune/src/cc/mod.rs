@@ -75,6 +75,11 @@ impl Call<'_> {
         Driver { directory: &self.directory, timeout: self.settings.timeout }
     }
 
+    /// For a message.
+    pub fn compiler_name(&self) -> String {
+        self.invocation.compiler.word.as_ref().map_or("clang".into(), |word| word.display().to_string())
+    }
+
     pub fn note(&self, text: impl Display) {
         (self.settings.notify)(&Notice::Warning(text.to_string()));
     }

@@ -86,9 +86,9 @@ impl<'a> Replay<'a> {
             Err(error)
                 if !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) && !self.call.is_refused() =>
             {
-                let name = known.name();
+                let (name, compiler) = (known.name(), self.call.compiler_name());
                 self.call.depart(
-                    error.context(format_args!("the recipe for {name} does not apply, so clang compiles it")),
+                    error.context(format_args!("the recipe for {name} does not apply, so {compiler} compiles it")),
                 )?;
                 Ok(None)
             }

@@ -69,6 +69,9 @@ pub struct Outcome {
     /// A compilation database names a GCC, whose objects are the baseline.
     #[serde(skip)]
     pub(crate) is_against_gcc: bool,
+    /// That GCC, as the database names it. A build gives it to `irgym cc`.
+    #[serde(skip)]
+    pub compiler: Option<String>,
     #[serde(skip)]
     pub history: Vec<Progress>,
 }

@@ -57,6 +57,7 @@ pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -
         adds_up: cost.adds_up,
         is_against_lto: project.options.whole_program && cost.reads_object,
         is_against_gcc: project.units.iter().any(|unit| unit.sources.first().is_some_and(|it| it.own_object.is_some())),
+        compiler: project.units.iter().find_map(|unit| unit.sources.first()?.gcc_name()),
         history: schedule.history.clone(),
     };
     for (search, best) in searches() {
