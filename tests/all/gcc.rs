@@ -89,8 +89,8 @@ fn objects_agree_with_gccs_on_rv32() {
 
 #[test]
 fn the_usual_cores_and_libraries_are_translated() {
-    let source = "#include <inttypes.h>\n#include <limits.h>\n#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>\n\
-        #include <string.h>\n#include <time.h>\nint f(uint32_t n) { return printf(\"%\" PRIu32, n); }";
+    let source = "#include <inttypes.h>\n#include <limits.h>\n#include <math.h>\n#include <stdio.h>\n\
+        #include <stdlib.h>\n#include <string.h>\n#include <time.h>\nint f(uint32_t n) { return printf(\"%\" PRIu32, n); }";
     for command in [
         "arm-none-eabi-gcc",
         "arm-none-eabi-gcc -mcpu=cortex-m0plus --specs=picolibc.specs",

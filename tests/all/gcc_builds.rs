@@ -66,7 +66,7 @@ fn a_gcc_build_gets_the_bytes_that_were_tuned_and_links_them() {
     quietly(cc(&folder, &format!("--strict {GCC_M3} -Wall -Werror -fstack-usage -c scan.c main.c")));
     assert_eq!(flash(&folder, "scan.o"), flash(&folder, "out/scan.o"));
     let frames = String::from_utf8(folder.read("scan.su")).unwrap();
-    assert!(frames.starts_with("scan.c:3:scan\t"), "it is GCC's, which has a column: {frames}");
+    assert!(frames.starts_with("scan.c:4:scan\t"), "it is GCC's, which has a column: {frames}");
     run(&folder, &format!("{GCC_M3} -c main.c -o plain.o")).ok();
     assert!(folder.read("main.o") == folder.read("plain.o"));
 

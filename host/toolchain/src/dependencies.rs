@@ -8,6 +8,7 @@ use irgym_process::files;
 use irgym_protocol::Result;
 
 use crate::Arguments;
+use crate::foreground::is_kept;
 use crate::travel::make_words;
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -18,8 +19,7 @@ const ALSO_RULES: &str = "-MD -MMD --write-dependencies --write-user-dependencie
 pub fn add(arguments: &Arguments, directory: &Path, input: &Path) -> Result<()> {
     let input = directory.join(input);
     for path in written_by(arguments).into_iter().map(|path| directory.join(path)) {
-        // What went to a device is gone.
-        if path.is_file() && !path.starts_with("/dev") {
+        if is_kept(&path) {
             let rules = files::read(&path, MAX_BYTES)?;
             files::write(&path, &amended(&rules, arguments, &input))?;
         }

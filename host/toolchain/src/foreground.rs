@@ -43,3 +43,8 @@ pub fn jobs(chain: &[&Job], output: &Path) -> Result<ExitStatus> {
     }
     Ok(ExitStatus::default())
 }
+
+/// Whether a command's output is a file that can be read back. What went to a device or a stream is gone.
+pub fn is_kept(output: &Path) -> bool {
+    output.is_file() && !["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|it| output.starts_with(it))
+}

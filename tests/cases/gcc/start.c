@@ -4,7 +4,7 @@ int gcc_check(void), clang_check(void);
 #ifdef __cplusplus
 extern "C"
 #endif
-void _start(void) {
+    void _start(void) {
   int failed = gcc_check();
   failed = failed ? failed : clang_check();
 #ifdef __riscv

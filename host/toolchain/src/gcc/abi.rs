@@ -179,7 +179,9 @@ fn type_name(text: &str) -> String {
     words.join(" ")
 }
 
-/// What goes before the build's flags and what after, for the other compiler's folders with clang's own in place of its own.
+/// The flags to put before the build's and after them, for the other compiler's folders of headers.
+///
+/// Clang's own folder takes the place of that compiler's own.
 pub(super) fn headers(theirs: &Answer, ours: &Answer) -> [Vec<String>; 2] {
     let split = |answer: &Answer| {
         let at = answer.folders.iter().position(|folder| answer.is_own(folder)).unwrap_or(answer.folders.len());

@@ -174,7 +174,7 @@ impl Entries {
         }
     }
 
-    /// The size, and each member's place in bits and its shape. Names are left out, as the compilers' headers differ in them.
+    /// The size, and each member's place in bits and its shape. The compilers' headers differ in members' names.
     fn members(&self, record: &Entry, depth: u32) -> String {
         let is_stored = |member: &&Entry| {
             member.tag == dw::DW_TAG_member && member.number(dw::DW_AT_declaration).is_none()

@@ -85,7 +85,7 @@ impl Original<'_> {
 
     /// The nearest that clang has to a GCC's flags, for measuring. If the GCC cannot be asked, its name must do.
     ///
-    /// This machine's GCC is not asked. Clang has its ABI and headers already, and the user may yet give another target.
+    /// This machine's GCC is not asked. Clang has its ABI and headers already, and the user may give another target.
     pub(crate) fn nearest(&self) -> Result<Arguments> {
         let triple = if let Target::Cross(triple) = &self.compiler.name.target { Some(&**triple) } else { None };
         if triple.is_some()

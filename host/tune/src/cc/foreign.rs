@@ -13,6 +13,7 @@ use irgym_process::{Scratch, files};
 use irgym_protocol::compile::{Bytes, Lowered, SideOutput};
 use irgym_protocol::{Level, Result};
 use irgym_toolchain::Argument;
+use irgym_toolchain::foreground::is_kept;
 use irgym_toolchain::gcc::{self, OrUnfit, Original, Unfit};
 
 use super::Call;
@@ -51,8 +52,7 @@ impl Foreign<'_> {
             let name = known.sources[0].file_name();
             let default = || Path::new(Path::new(&name).file_name().unwrap_or_default()).with_extension("o");
             let path = self.call.arguments.output().map_or_else(default, PathBuf::from);
-            // What went to a device is gone.
-            if !path.is_file() || path.starts_with("/dev") {
+            if !is_kept(&path) {
                 continue;
             }
             let theirs = files::read(&path, 4 * MAX_INPUT_BYTES)?;

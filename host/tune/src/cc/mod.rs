@@ -19,6 +19,7 @@ use std::process::ExitStatus;
 use irgym::{MAX_INPUT_BYTES, Settings};
 use irgym_process::{Scratch, files};
 use irgym_protocol::{Error, Notice, Result};
+use irgym_toolchain::foreground::is_kept;
 use irgym_toolchain::{Arguments, Driver, Family, Invocation, dependencies};
 
 use crate::recipe::Recipe;
@@ -108,7 +109,7 @@ impl Call<'_> {
             None => self.follow_by_file(&recipe),
         });
         // A second `make` must not take what is left for a finished file.
-        if let Some(output) = self.arguments.output().map(Path::new).filter(|it| self.is_refused() && it.is_file()) {
+        if let Some(output) = self.arguments.output().map(Path::new).filter(|it| self.is_refused() && is_kept(it)) {
             let _ = fs::remove_file(output);
         }
         let status = followed?;
