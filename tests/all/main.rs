@@ -65,6 +65,7 @@ mod tune;
 mod tune_cc;
 mod tune_flags;
 mod tune_folder;
+mod tune_image;
 mod tune_outputs;
 mod tune_targets;
 mod validation;

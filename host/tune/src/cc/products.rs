@@ -42,7 +42,8 @@ impl Call<'_> {
         let names = output.iter().chain(first.and_then(Path::file_stem));
         let is_probe = names.into_iter().any(|name| PROBES.iter().any(|probe| name == *probe));
         let has_inputs = first.is_some() || self.arguments.has("-l* -Wl,* -Xlinker");
-        self.arguments.makes_objects() && has_inputs && !is_probe
+        // Standard input cannot be read twice.
+        self.arguments.makes_objects() && has_inputs && !is_probe && !self.arguments.has("-")
     }
 
     /// The objects that a command with `-c` has just written.

@@ -97,6 +97,13 @@ impl Inputs {
         self.scripts.tell_apart(self.trace.loaded[index].place(), (Path::new("/irgym/whole.o"), None))
     }
 
+    /// Such code may run from RAM while flash is busy, and another compiler may have it call a function in flash.
+    pub fn has_placed_code(&self, index: usize) -> bool {
+        let elf = self.objects[index].elf();
+        let singled_out = elf.sections.iter().filter(|section| self.scripts.single_out(section));
+        elf.named_sections().chain(singled_out).any(|section| section.is_code)
+    }
+
     /// Whether every script would still find the object in a changed copy of its file.
     pub fn can_move(&self, index: usize) -> bool {
         let path = &self.trace.loaded[index].path;

@@ -192,7 +192,7 @@ impl<'a> Census<'a> {
         if let Some(symbol) = elf.offers().find(is_contested) {
             return Some(format!("the order of the link decides which weak {} is used", symbol.name));
         }
-        if purpose == Purpose::Lto {
+        if purpose == Purpose::Lto && !self.inputs.has_placed_code(index) {
             return None;
         }
         // In one module, the entries of a table may change their order.

@@ -56,7 +56,9 @@ impl Stock {
             Self::Clang => {
                 let objects = clangs.unwrap_or_else(|| clang_objects(inputs, pool)).into_iter();
                 let objects = objects.filter(|(index, _)| inputs.objects[*index].front().is_some());
-                let objects = objects.filter(|(index, _)| inputs.can_move(*index));
+                let objects = objects.filter(|&(index, _)| {
+                    inputs.can_move(index) && !inputs.is_placed_by_file(index) && !inputs.has_placed_code(index)
+                });
                 let changes = objects.map(|(index, object)| Ok((index, Change::Replace(object?))));
                 let changes: BTreeMap<_, _> = changes.collect::<Result<_>>()?;
                 if changes.is_empty() {
@@ -86,7 +88,8 @@ pub(crate) fn with_own_lto(inputs: &Inputs, scratch: &Scratch) -> Result<LinkCom
     for (index, part) in inputs.parts().filter(|(index, _)| inputs.objects[*index].is_given) {
         // It also misses --wrap for a call between two of its files.
         let is_wrapped = inputs.objects[index].elf().offers().any(|symbol| inputs.wrapped.contains(&symbol.name));
-        let may = inputs.objects[index].standing != Standing::Kept && !(has_order && constructs(index)) && !is_wrapped;
+        let is_kept = inputs.objects[index].standing == Standing::Kept || inputs.has_placed_code(index);
+        let may = !(is_kept || is_wrapped || (has_order && constructs(index)));
         if if is_typed { part.uses_lto } else { may } {
             let missing = || Error::input(format_args!("{} was not compiled with -flto", part.file_name()));
             changes.insert(index, Change::Replace(part.for_lto.as_ref().ok_or_else(missing)?.to_vec()));

@@ -1,0 +1,118 @@
+//! Kinds of commands and of links, on programs for this machine.
+
+use super::*;
+use crate::harness::assert_says;
+
+/// Records a script in which `$CC` is the compiler, tunes it, and runs it again with the files merged.
+#[track_caller]
+fn merged(folder: &Folder, compiler: &str, script: &str, more: &str) -> Json {
+    assert_quiet(folder.shell(&format!("CC='irgym cc {RECORD} {compiler}'; {script}")));
+    let outcome = folder.tune_record(more);
+    folder.insist_on_merging();
+    assert_quiet(folder.shell(&format!("rm -f app *.a; CC='irgym cc {STRICT} {compiler}'; {script}")));
+    outcome
+}
+
+#[test]
+fn one_command_may_compile_assemble_and_link() {
+    for compiler in ["gcc", ""] {
+        let folder = native();
+        folder.write("data.S", ".section .note.GNU-stack, \"\", %progbits\n.data\n.quad other\n");
+        folder.write("other.c", "int other = 1;\n");
+        merged(&folder, compiler, "$CC -Os -MMD -Werror main.c sum.c other.c data.S -o app -lm", "--run '$BIN'");
+        assert_eq!(folder.shell("./app").ok(), "285\n");
+        assert!(!folder.exports("app", "sum") && folder.exports("app", "other"));
+        assert!(folder.names().contains(&"app.d".into()));
+    }
+}
+
+#[test]
+fn a_build_with_lto_is_tuned_and_its_other_links_keep_their_lto() {
+    for (compiler, link) in [("gcc", ""), ("clang", "-fuse-ld=lld")] {
+        let folder = native();
+        let script = format!(
+            "$CC -Os -flto -c main.c sum.c; ar rcs libsum.a sum.o
+             $CC -Os -flto {link} main.o libsum.a -o app; $CC -Os -flto {link} main.o sum.o -o other"
+        );
+        let script = if compiler == "gcc" { script } else { script.replace("ar rcs", "llvm-ar rcs") };
+        folder.shell(&format!("CC={compiler}; {script}; mv app stock; mv other other-stock; rm libsum.a")).ok();
+        let outcome = merged(&folder, compiler, &script, "--image app");
+        assert_eq!(outcome["image"]["typed"], "own -flto");
+        assert_eq!(outcome["stock"]["own -flto"], folder.flash("stock"));
+        assert!(is_tuned(&outcome, "sum.c"));
+        assert_eq!(folder.shell("./app; ./other").ok(), "285\n285\n");
+        assert_eq!(folder.flash("other"), folder.flash("other-stock"));
+    }
+}
+
+#[test]
+fn cxx_keeps_its_constructors_exceptions_and_inline_statics() {
+    let folder = Folder::new();
+    let shared = "#include <cstdio>\ninline int &count() { static int it; return it; }\n\
+        struct Step { Step(int number) { std::printf(\"%d%d \", number, count()++); } };\n";
+    folder.write("step.h", shared);
+    folder.write("a.cpp", "#include \"step.h\"\nstatic Step step(1);\nvoid fail(int it) { throw it; }\n");
+    folder.write("b.cpp", "#include \"step.h\"\nstatic Step step(2);\n");
+    folder.write("kept.cpp", "#include \"step.h\"\nstatic Step step(3);\n");
+    let main = "#include \"step.h\"\nvoid fail(int);\n\
+        int main() { try { fail(7); } catch (int it) { std::printf(\"%d%d\", it, count()); } }\n";
+    folder.write("main.cpp", main);
+    let script = "$CC -Os -c a.cpp b.cpp kept.cpp main.cpp; ar rcs libsteps.a b.o kept.o
+        $CC a.o -Wl,--whole-archive -L. -lsteps -Wl,--no-whole-archive main.o -o app";
+    let outcome = merged(&folder, "g++", script, "--keep 'kept.*'");
+    assert!(["a.cpp", "b.cpp", "main.cpp"].iter().all(|source| is_tuned(&outcome, source)), "{outcome:#}");
+    assert_eq!(folder.shell("./app").ok(), "10 21 32 73");
+}
+
+#[test]
+fn what_the_links_options_name_stays_visible() {
+    let folder = native();
+    folder.write("more.c", "int wanted = 1, aliased = 2, listed = 3, unnamed = 4;\n");
+    folder.write("flags", "-u listed\n");
+    let link = "$CC -Os -c main.c sum.c more.c; $CC main.o sum.o more.o -o app";
+    merged(&folder, "gcc", &format!("{link} -uwanted -Wl,--defsym=alias=aliased+0,@flags"), "");
+    assert!(["wanted", "alias", "listed"].iter().all(|name| folder.exports("app", name)));
+    assert!(!folder.exports("app", "unnamed"));
+    merged(&folder, "gcc", &format!("{link} -rdynamic"), "");
+    assert!(folder.exports("app", "unnamed"));
+}
+
+#[test]
+fn a_member_that_only_clangs_code_draws_in_gets_the_programs_own_hook() {
+    let folder = Folder::new();
+    let main = "void leave(int);\nint seen;\nvoid hook(void) { seen = 1; }\nstruct { char it[200]; } from, to;\n\
+        void *memcpy(void *, const void *, unsigned long);\n\
+        void _start(void) {\n#ifdef __clang__\n  memcpy(&to, &from, *(volatile int *)&seen);\n#else\n  hook();\n#endif\n\
+        __asm__ volatile(\"syscall\" :: \"a\"(60), \"D\"(seen + 4)); }\n";
+    folder.write("main.c", main);
+    let copy = "__attribute__((weak)) void hook(void) {}\nvoid *memcpy(void *to) { hook(); return to; }\n";
+    folder.write("copy.c", copy);
+    folder.shell("gcc -Os -w -fno-builtin -c copy.c; ar rcs vendor.lib copy.o").ok();
+    let script = "$CC -Os -ffreestanding -c main.c; $CC -static -nostdlib main.o vendor.lib -o app";
+    assert!(is_tuned(&merged(&folder, "gcc", script, ""), "main.c"));
+    assert_eq!(folder.shell("./app").status, Some(5));
+}
+
+#[test]
+fn an_object_that_a_tool_has_rewritten_is_linked_as_it_is() {
+    let folder = native();
+    folder.shell("sed -i s/sum/total/ sum.c").ok();
+    let script = "$CC -Os -c main.c sum.c; objcopy --redefine-sym total=sum sum.o; $CC main.o sum.o -o app";
+    assert!(!is_tuned(&merged(&folder, "gcc", script, ""), "sum.c"));
+    assert_eq!(folder.shell("./app").ok(), "285\n");
+}
+
+#[test]
+fn objects_from_before_the_recipe_are_linked_as_they_are_with_a_warning() {
+    let folder = native();
+    merged(&folder, "gcc", "$CC -Os -c main.c sum.c; $CC main.o sum.o -o app", "");
+    let ran = folder.shell(&format!("gcc -Os -c main.c sum.c; irgym cc {LENIENT} gcc main.o sum.o -o app; ./app"));
+    assert_eq!(ran.ok(), "285\n");
+    assert_says(&ran.stderr, &["main.c, sum.c", "make clean"]);
+
+    let ran = folder.shell(&format!(
+        "gcc -flto -c sum.c; irgym cc {LENIENT} gcc -Os -c main.c; irgym cc {LENIENT} gcc main.o sum.o -o app; ./app"
+    ));
+    assert_eq!(ran.ok(), "285\n");
+    assert_says(&ran.stderr, &["built as without irgym", "sum.o cannot be read"]);
+}
