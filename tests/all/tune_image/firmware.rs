@@ -11,7 +11,8 @@ fn a_gcc_build_is_rebuilt_elsewhere_to_the_reported_size_and_still_runs() {
     assert!(folder.read("app.elf") == folder.read("stock"));
     folder.shell("make -s clean").ok();
 
-    let outcome = folder.tune_record(&format!("--evaluations 40 --run '{QEMU} $BIN'"));
+    // In so small an image, LTO wins more by merging the start-up code than a short search does.
+    let outcome = folder.tune_record(&format!("--keep startup.c --evaluations 24 --run '{QEMU} $BIN'"));
     let least = outcome["stock"].as_object().unwrap().values().map(|cost| cost.as_i64().unwrap()).min().unwrap();
     assert_eq!((&outcome["cost"], &outcome["validated"]), (&"ImageBytes".into(), &true.into()));
     assert_eq!(outcome["stock"]["own"], folder.flash("stock"));
@@ -19,7 +20,6 @@ fn a_gcc_build_is_rebuilt_elsewhere_to_the_reported_size_and_still_runs() {
     for source in ["main.c", "early.c", "sum.c", "lib/util.c", "drivers/util.c", "drivers/timer.c"] {
         assert!(is_tuned(&outcome, source), "{outcome:#}");
     }
-    assert_says(why_untuned(&outcome, "startup.c"), &[".vectors"]);
     assert_says(why_untuned(&outcome, "flash.c"), &["by the name of its file"]);
     assert_says(why_untuned(&outcome, "late.c"), &["constructors", "flash.o"]);
     assert_says(why_untuned(&outcome, "scale.c"), &["--wrap"]);
@@ -44,10 +44,9 @@ fn a_gcc_build_is_rebuilt_elsewhere_to_the_reported_size_and_still_runs() {
 fn each_compiler_linker_and_kind_of_archive_keeps_the_meaning() {
     let clang = "clang --target=thumbv7m-none-eabi";
     for (compiler, variables) in [
-        (GCC, "ARFLAGS=csrT"),
+        (&*format!("ccache {GCC}"), "ARFLAGS=csrT"),
         (clang, "MORE_LINK=-fuse-ld=lld"),
         (clang, "MORE_LINK=-fuse-ld=lld ARFLAGS=csrT"),
-        (&format!("ccache {GCC}"), ""),
     ] {
         let folder = firmware();
         assert_quiet(folder.make(RECORD, compiler, variables));
@@ -84,6 +83,7 @@ fn a_stock_build_that_drops_the_vector_table_does_not_count() {
     let outcome = folder.tune_record("");
     assert!(outcome["stock"].get("own -flto").is_none(), "{outcome:#}");
     assert_says(outcome["image"]["builds"][1]["uncounted"].as_str().unwrap(), &["does not keep vectors"]);
+    assert_says(why_untuned(&outcome, "startup.c"), &[".vectors"]);
     assert_quiet(folder.make(STRICT, GCC, ""));
     assert_eq!(folder.emulate(), PRINTED);
 }

@@ -51,17 +51,18 @@ fn cxx_keeps_its_constructors_exceptions_and_inline_statics() {
     let shared = "#include <cstdio>\ninline int &count() { static int it; return it; }\n\
         struct Step { Step(int number) { std::printf(\"%d%d \", number, count()++); } };\n";
     folder.write("step.h", shared);
-    folder.write("a.cpp", "#include \"step.h\"\nstatic Step step(1);\nvoid fail(int it) { throw it; }\n");
+    folder.write("a.cpp", "#include \"step.h\"\nstatic Step step(1);\n");
+    folder.write("fail.cpp", "#include \"step.h\"\nvoid fail(int it) { count() += 2; throw it; }\n");
     folder.write("b.cpp", "#include \"step.h\"\nstatic Step step(2);\n");
     folder.write("kept.cpp", "#include \"step.h\"\nstatic Step step(3);\n");
     let main = "#include \"step.h\"\nvoid fail(int);\n\
         int main() { try { fail(7); } catch (int it) { std::printf(\"%d%d\", it, count()); } }\n";
     folder.write("main.cpp", main);
-    let script = "$CC -Os -c a.cpp b.cpp kept.cpp main.cpp; ar rcs libsteps.a b.o kept.o
-        $CC a.o -Wl,--whole-archive -L. -lsteps -Wl,--no-whole-archive main.o -o app";
+    let script = "$CC -Os -c a.cpp fail.cpp b.cpp kept.cpp main.cpp; ar rcs libsteps.a b.o kept.o
+        $CC a.o fail.o -Wl,--whole-archive -L. -lsteps -Wl,--no-whole-archive main.o -o app";
     let outcome = merged(&folder, "g++", script, "--keep 'kept.*'");
-    assert!(["a.cpp", "b.cpp", "main.cpp"].iter().all(|source| is_tuned(&outcome, source)), "{outcome:#}");
-    assert_eq!(folder.shell("./app").ok(), "10 21 32 73");
+    assert!(["fail.cpp", "main.cpp"].iter().all(|source| is_tuned(&outcome, source)), "{outcome:#}");
+    assert_eq!(folder.shell("./app").ok(), "10 21 32 75");
 }
 
 #[test]

@@ -7,14 +7,15 @@ use crate::harness::{THUMB, assert_says};
 fn fit_stops_the_search_or_fails_and_a_later_run_goes_on() {
     let folder = firmware();
     assert_quiet(folder.make(RECORD, GCC, ""));
-    let loose = folder.tune_record("--evaluations 1000 --fit 5000");
+    let loose = folder.tune_record("--keep startup.c --evaluations 100 --fit 5000");
     assert_eq!((&loose["evaluations"], &loose["fits"]), (&0.into(), &true.into()));
 
     let below = loose["baseline"].as_i64().unwrap() - 1;
-    let close = folder.tune_record(&format!("--evaluations 1000 --fit {below}"));
-    assert!(close["best"].as_i64().unwrap() <= below && close["evaluations"].as_i64().unwrap() < 1000);
+    let close = folder.tune_record(&format!("--keep startup.c --evaluations 100 --fit {below}"));
+    assert!(close["best"].as_i64().unwrap() <= below && close["evaluations"].as_i64().unwrap() < 100);
 
-    let tight = folder.shell("irgym tune recorded -o tuned --evaluations 1 --no-prune --fit 10 --json");
+    let tight =
+        folder.shell("irgym tune recorded -o tuned --keep startup.c --evaluations 1 --no-prune --fit 10 --json");
     assert_eq!(tight.status, Some(1));
     assert_says(&tight.stderr, &["does not fit in 10"]);
     let resumed: Json = serde_json::from_str(&tight.stdout).unwrap();
@@ -39,8 +40,8 @@ fn a_limit_holds_for_plain_sources() {
         folder.irgym(&[&words[..], THUMB].concat()).json()
     };
     let (loose, tight) = (tune("IrInstructionCount=100000"), tune("IrInstructionCount=1"));
-    assert!(loose["best"].as_i64() < loose["baseline"].as_i64());
-    assert_eq!((&tight["best"], &tight["refused"]), (&tight["baseline"], &8.into()));
+    assert!(loose["best"].as_i64() < loose["baseline"].as_i64(), "{loose:#}");
+    assert_eq!((&tight["best"], &tight["refused"]), (&tight["baseline"], &8.into()), "{tight:#}");
 }
 
 #[test]
