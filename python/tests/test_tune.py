@@ -78,7 +78,7 @@ def test_the_signatures_defaults_change_nothing():
     call = inspect.signature(irgym.tune).bind("ledger.c", "out", evaluations=2, prune=False)
     plain = irgym.tune(*call.args, **call.kwargs).recipe.read_text()
     call.apply_defaults()
-    assert (call.kwargs["cost"], call.kwargs["seed"], call.kwargs["resume"]) == ("FlashBytes", 0, True)
+    assert (call.kwargs["cost"], call.kwargs["seed"], call.kwargs["resume"]) == (None, 0, True)
     assert irgym.tune(*call.args, **call.kwargs | {"resume": False}).recipe.read_text() == plain
 
 

@@ -117,7 +117,7 @@ fn a_stored_recipe_still_applies_and_a_newer_or_foreign_one_is_refused() {
     assert!(folder.read("ledger.o") != folder.read("plain.o"));
 
     let edits = [
-        ("\"version\": 1", "\"version\": 2", "newer irgym"),
+        ("\"version\": 1", "\"version\": 3", "newer irgym"),
         ("\"module\": [", "\"module\": [\"llc:-info-output-file=x\",", "-info-output-file=x` is not a choice"),
         ("\"files\"", "\"fils\"", "missing field `files`"),
     ];

@@ -145,3 +145,13 @@ fn after_an_edit_the_build_is_right_and_says_that_it_is_stale() {
     assert_says(&broken.stderr, &["undefined reference to `absent'"]);
     assert!(broken.status != Some(0) && !folder.names().contains(&"app.elf".into()));
 }
+
+/// It is kept as it was written, so under another GCC or LLVM it is stale.
+#[test]
+fn a_stored_recipe_of_version_2_still_applies() {
+    let folder = firmware();
+    folder.write("tuned/recipe.json", std::fs::read(case("image-recipe-2.json")).unwrap());
+    folder.make(LENIENT, GCC, "").ok();
+    assert_eq!(folder.emulate(), PRINTED);
+    assert!(!folder.exports("app.elf", "checksum"));
+}

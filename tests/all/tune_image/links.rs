@@ -117,3 +117,17 @@ fn objects_from_before_the_recipe_are_linked_as_they_are_with_a_warning() {
     assert_eq!(ran.ok(), "285\n");
     assert_says(&ran.stderr, &["built as without irgym", "sum.o cannot be read"]);
 }
+
+#[test]
+fn a_librarys_constructors_keep_the_order_in_which_its_members_were_loaded() {
+    let folder = Folder::new();
+    let says = |name| {
+        format!("int puts(const char *);\n__attribute__((constructor)) static void it(void) {{ puts(\"{name}\"); }}\n")
+    };
+    folder.write("inner.c", says("inner") + "int inner(void) { return 0; }\n");
+    folder.write("outer.c", says("outer") + "int inner(void);\nint outer(void) { return inner(); }\n");
+    folder.write("main.c", "int outer(void);\nint main(void) { return outer(); }\n");
+    folder.shell("gcc -Os -c inner.c outer.c; ar rcs vendor.lib inner.o outer.o").ok();
+    assert!(is_tuned(&merged(&folder, "gcc", "$CC -Os main.c vendor.lib -o app", ""), "main.c"));
+    assert_eq!(folder.shell("./app").ok(), "outer\ninner\n");
+}

@@ -1,6 +1,6 @@
 //! A compiler's command that links objects and libraries.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
@@ -40,6 +40,8 @@ pub struct LinkCommand {
 pub enum Change {
     Replace(Vec<u8>),
     Drop,
+    /// It stays, but its archive is written again with the members in the order of their loading.
+    Order,
 }
 
 impl LinkCommand {
@@ -139,7 +141,8 @@ impl LinkCommand {
         Path::new("changed").join(names.collect::<PathBuf>())
     }
 
-    /// The link with some of the objects that it loads changed, by their indices. `added` goes before the first.
+    /// The link with some of the objects that it loads changed, by their indices. `added` goes before the first
+    /// that is dropped.
     pub fn changed(
         &self,
         trace: &Trace,
@@ -154,16 +157,20 @@ impl LinkCommand {
                 (Some(_), _) => Some(archive::write(&changed_members(trace, path, changes))),
                 (None, Change::Replace(object)) => Some(object.clone()),
                 (None, Change::Drop) => None,
+                (None, Change::Order) => Some(trace.loaded[index].bytes.clone()),
             });
         }
-        self.with_files(files, added, scratch)
+        let dropped = changes.iter().filter(|(_, change)| matches!(change, Change::Drop));
+        let paths: BTreeSet<_> = dropped.map(|(&index, _)| &trace.loaded[index].path).collect();
+        let place = paths.into_iter().filter_map(|path| self.place_of(path)).min();
+        self.with_files(files, place.zip(added), scratch)
     }
 
     /// The link with other contents for some files, or without them.
     pub(super) fn with_files(
         &self,
         files: BTreeMap<&Path, Option<Vec<u8>>>,
-        mut added: Option<&str>,
+        added: Option<(usize, &str)>,
         scratch: &Scratch,
     ) -> Result<Self> {
         let mut copies = Vec::new();
@@ -176,12 +183,16 @@ impl LinkCommand {
             copies.push((path, bytes.map(write).transpose()?.map(|()| copy)));
         }
         let mut words = Vec::<OsString>::new();
-        for argument in self.arguments.iter() {
+        for (place, argument) in self.arguments.iter().enumerate() {
             let Some((_, copy)) = copies.iter().find(|(path, _)| self.gives(argument, path)) else {
                 words.extend_from_slice(argument.words());
                 continue;
             };
-            let paths = added.take().map(OsString::from).into_iter().chain(copy.clone().map(OsString::from));
+            let paths = added
+                .filter(|it| it.0 == place)
+                .map(|it| OsString::from(it.1))
+                .into_iter()
+                .chain(copy.clone().map(OsString::from));
             // The compiler would go by an `-x`, or by the name's ending.
             words.extend(paths.flat_map(|path| ["-Xlinker".into(), path]));
         }
@@ -200,7 +211,7 @@ fn changed_members(trace: &Trace, archive: &Path, changes: &BTreeMap<usize, Chan
     for (index, loaded) in trace.loaded.iter().enumerate().filter(|(_, loaded)| loaded.path == archive) {
         let Some(member) = loaded.member.as_ref().and_then(|(place, _)| rest[*place].take()) else { continue };
         members.extend(match changes.get(&index) {
-            None => Some(member),
+            None | Some(Change::Order) => Some(member),
             Some(Change::Drop) => None,
             Some(Change::Replace(object)) => {
                 let offers = Some(archive::offers(object)).filter(|offers| !offers.is_empty());

@@ -86,7 +86,14 @@ impl Whole {
     /// default or a library's own version.
     fn attempt(&self, inputs: &Inputs, object: &[u8]) -> Result<Result<Linked, BTreeSet<String>>> {
         let (scratch, object) = (Scratch::new()?, self.lead.finish(object)?);
-        let changes = self.layout.merged.keys().map(|&index| (index, Change::Drop)).collect();
+        // The linker is asked for all of these members at once, and would take them in the order of their archive.
+        let is_ordered = |&index: &usize| {
+            let elf = inputs.objects[index].elf();
+            let is_anchored = elf.has_constructors() || elf.named_sections().next().is_some();
+            is_anchored && inputs.trace.loaded[index].member.is_some() && inputs.can_move(index)
+        };
+        let ordered = (0..inputs.objects.len()).filter(is_ordered).map(|index| (index, Change::Order));
+        let changes = ordered.chain(self.layout.merged.keys().map(|&index| (index, Change::Drop))).collect();
         let command =
             inputs.link.changed(&inputs.trace, &changes, Some(&scratch.write("whole.o", &object)?), &scratch)?;
         let trace = command.trace()?;
