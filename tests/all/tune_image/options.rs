@@ -10,7 +10,7 @@ fn fit_stops_the_search_or_fails_and_a_later_run_goes_on() {
     let loose = folder.tune_record("--keep startup.c --evaluations 100 --fit 5000");
     assert_eq!((&loose["evaluations"], &loose["fits"]), (&0.into(), &true.into()));
 
-    let below = loose["baseline"].as_i64().unwrap() - 1;
+    let below = loose["best"].as_i64().unwrap() - 1;
     let close = folder.tune_record(&format!("--keep startup.c --evaluations 100 --fit {below}"));
     assert!(close["best"].as_i64().unwrap() <= below && close["evaluations"].as_i64().unwrap() < 100);
 
@@ -36,12 +36,12 @@ fn a_limit_holds_for_plain_sources() {
     let (folder, source) = (Folder::new(), case("tune/ledger.c"));
     let tune = |limit| {
         let words =
-            ["tune", &source, "-o", limit, "--evaluations", "8", "--no-prune", "--json", "--limit", limit, "--"];
+            ["tune", &source, "-o", limit, "--evaluations", "24", "--no-prune", "--json", "--limit", limit, "--"];
         folder.irgym(&[&words[..], THUMB].concat()).json()
     };
     let (loose, tight) = (tune("IrInstructionCount=100000"), tune("IrInstructionCount=1"));
     assert!(loose["best"].as_i64() < loose["baseline"].as_i64(), "{loose:#}");
-    assert_eq!((&tight["best"], &tight["refused"]), (&tight["baseline"], &8.into()), "{tight:#}");
+    assert_eq!((&tight["best"], &tight["refused"]), (&tight["baseline"], &24.into()), "{tight:#}");
 }
 
 #[test]
