@@ -199,7 +199,7 @@ fn an_action_reaches_each_baseline_from_any_state_and_replays() {
 fn stock_opt_is_given_a_baseline_only_where_it_can_repeat_it() {
     let pipeline = |actions: &[&str]| {
         let mut env = Env::new(program("builtin/crc32", &[]), settings()).unwrap();
-        actions.iter().for_each(|&action| assert!(env.step(action).unwrap()));
+        env.step_with(&Vec::from_iter(actions.iter().map(|&action| action.into())), &[], &[]).unwrap();
         env.pipeline()
     };
     assert_eq!(pipeline(&["gvn", "baseline<Oz>", "sroa"]).unwrap(), pipeline(&["clang<Oz>", "sroa"]).unwrap());

@@ -89,7 +89,7 @@ impl<'a> Frontend<'a> {
         // Errors name the file as the user did.
         let shown = if files::current_directory().is_ok_and(|it| it == directory) { Path::new(&file) } else { &path };
         files::check_size(shown, MAX_INPUT_BYTES)?;
-        if Language::of(name, None) == Language::Ir || crate::output::is_bitcode(&path) {
+        if Language::of(name, None) == Language::Ir || crate::sniff::is_bitcode(&path) {
             self.push(Input { name: name.into(), bytes: files::read(shown, MAX_INPUT_BYTES)? }, None);
             return Ok(());
         }

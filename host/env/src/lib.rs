@@ -31,6 +31,7 @@ mod project;
 mod saved;
 mod selection;
 mod settings;
+mod sniff;
 mod spec;
 pub mod split;
 mod split_files;

@@ -1,7 +1,6 @@
 //! A file that the user has asked for, which must not take the place of one that irgym reads.
 
-use std::fs::{self, File, Metadata};
-use std::io::Read;
+use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use irgym_protocol::os_text::to_path;
 use irgym_protocol::{Commands, Error, Format, Result};
 use irgym_toolchain::{Arguments, Driver, Language, Template, travel};
 
+use crate::sniff::{is_bitcode, start_of};
 use crate::spec::DEFAULT_TIMEOUT;
 use crate::{Dataset, Env, MAX_INPUT_BYTES, ProgramSpec, Selection, Settings, path_named};
 
@@ -167,16 +167,6 @@ pub(crate) fn check_loadable(path: &Path, module: &[u8]) -> Result<()> {
         path.display()
     ))
     .note("bitcode is smaller than text, and `-o -` prints text of any size"))
-}
-
-pub(crate) fn is_bitcode(path: &Path) -> bool {
-    start_of(path).starts_with(OUR_STARTS[0])
-}
-
-fn start_of(path: &Path) -> Vec<u8> {
-    let mut start = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
-    start
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {

@@ -8,7 +8,7 @@ use irgym_process::{memory, text};
 use irgym_protocol::{DEATH_MARK, Error, ErrorKind, GROWTH_MARK, MEMORY_STATUS, PASS_MARK, TIMEOUT_STATUS};
 use rustix::process::Signal;
 
-use super::connection::WORKER;
+pub(super) const WORKER: &str = "irgym-worker";
 
 /// A worker that is killed above this size, or above half its limit, is taken to have been killed for its size.
 const LARGE: u64 = 256 << 20;

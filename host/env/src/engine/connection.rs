@@ -15,9 +15,8 @@ use irgym_protocol::ask::{Reply, Request};
 use irgym_protocol::{Call, Digest, Error, Event, Notice, Result, VERSION, frame};
 use rustix::fs::{MemfdFlags, OFlags};
 
-use super::autopsy::{Death, LastWords};
+use super::autopsy::{Death, LastWords, WORKER};
 
-pub(super) const WORKER: &str = "irgym-worker";
 /// A busy worker speaks every second. One that is silent for this long is stopped or deadlocked.
 const SILENCE: Duration = Duration::from_secs(30);
 /// How long a worker gets to clean up after being hung up on.
