@@ -61,6 +61,20 @@ fn touch(folder: &Folder, name: &str) {
 }
 
 #[test]
+fn a_variable_keeps_the_section_that_a_script_may_name() {
+    for gcc in [GCC_M3, "riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32 -msmall-data-limit=0 -O2"] {
+        let (folder, command) = (project(), format!("{gcc} -fdata-sections"));
+        let counters = "static int in, out; int lost;\nint count(int n) { in += n; out += in; return lost += out; }\n";
+        folder.write("scan.c", [&folder.read("scan.c"), counters.as_bytes()].concat());
+        list(&folder, &[(&command, "scan.c")]);
+        tune(&folder, "compile_commands.json").ok();
+        quietly(cc(&folder, &format!("--strict {command} -c scan.c")));
+        assert_says(&folder.llvm("llvm-readelf", &["-p", ".comment", "scan.o"]), &["clang"]);
+        assert_says(&folder.llvm("llvm-readelf", &["-S", "scan.o"]), &[".bss.in ", ".bss.out ", ".bss.lost "]);
+    }
+}
+
+#[test]
 fn a_gcc_build_gets_the_bytes_that_were_tuned_and_links_them() {
     let folder = tuned(GCC_M3);
     quietly(cc(&folder, &format!("--strict {GCC_M3} -Wall -Werror -fstack-usage -c scan.c main.c")));

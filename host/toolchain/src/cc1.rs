@@ -14,8 +14,10 @@ const TAKE_A_WORD: &str = "-triple -target-cpu -target-feature -target-abi -mflo
     -mthread-model -mllvm -stack-usage-file -split-dwarf-file -split-dwarf-output -I -iquote -isystem \
     -internal-isystem";
 
-/// The options of LLVM that the driver gives for `-gdwarf-aranges`, `-fdebug-types-section` and `-mimplicit-it`.
-const LLVM_OPTIONS: [&str; 3] = ["-generate-arange-section", "-generate-type-units", "-arm-implicit-it"];
+/// The options of LLVM that the driver gives for `-gdwarf-aranges`, `-fdebug-types-section` and `-mimplicit-it`, and
+/// the one that keeps variables in sections of their own.
+const LLVM_OPTIONS: [&str; 4] =
+    ["-enable-global-merge", "-generate-arange-section", "-generate-type-units", "-arm-implicit-it"];
 
 /// An option of `clang -cc1`, and the driver's flags that decide the same thing.
 const DECIDED_BY: [(&str, &str); 5] = [

@@ -64,7 +64,7 @@ fn against_gcc(source: &Source, options: &Options) -> OrUnfit<Source> {
     let (name, timeout) = (source.file_name(), options.settings().timeout);
     let original = Original { compiler, flags, name: &name, driver: Driver { directory: &source.directory, timeout } };
     let source = match original.vet()? {
-        Ok(translation) => Source { flags: translation.flags, ..source.clone() },
+        Ok(translation) => Source { flags: translation.flags_for_any_link(), ..source.clone() },
         Err(unfit) => return Ok(Err(unfit)),
     };
     if options.whole_program || options.stock {

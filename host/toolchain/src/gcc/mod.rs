@@ -203,6 +203,16 @@ const CLANGS_BEARING: &str = "-m* -target --target=* --sysroot --sysroot=* -std=
     -fpic -fPIC -fpie -fPIE -fno-pic -fno-PIC -fno-pie -fno-PIE --config --config=*";
 
 impl Translation {
+    /// The flags for an object of a GCC build whose link irgym does not see. Its script may place a variable by the name that
+    /// `-fdata-sections` gives it, and LLVM would merge small ones into a section of another name.
+    pub fn flags_for_any_link(&self) -> Arguments {
+        let is_apart = self.flags.iter().rfind(|it| it.is("-fdata-sections -fno-data-sections"));
+        match is_apart.is_some_and(|last| last.is("-fdata-sections")) {
+            true => self.flags.and(["-mllvm", "-enable-global-merge=false"]),
+            false => self.flags.clone(),
+        }
+    }
+
     /// Makes an object of ours fit to link with the compiler's own.
     pub fn finish(&self, object: &[u8]) -> Result<Vec<u8>> {
         let mut object = object.to_vec();

@@ -109,7 +109,7 @@ impl Foreign<'_> {
         };
         let level = self.replay.recipe.level;
         let source =
-            Source { flags: translation.flags.clone(), ..known.sources[0].clone() }.at_level(level, timeout)?;
+            Source { flags: translation.flags_for_any_link(), ..known.sources[0].clone() }.at_level(level, timeout)?;
         let known = &self.replay.variant(known, &source)?;
         if !known.could_win() {
             return self.replay.note_if_edited(known).map(|()| Ok(None));
