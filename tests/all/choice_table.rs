@@ -123,8 +123,9 @@ fn page() -> Result<String, std::fmt::Error> {
     };
     let mut page =
         format!("{INTRODUCTION}\n## Kinds\n\n| Choice | Does | For | Stays away from |\n|---|---|---|---|\n");
-    for Kind { name, form, does, scope: of, handles, .. } in &TABLE.kinds {
-        writeln!(page, "| `{name}:{form}` | {does} | {} | {} |", scope(*of), unhandled(handles))?;
+    for Kind { name, form, does, scope: of, linked, handles, .. } in &TABLE.kinds {
+        let searched = if *linked { ". Searched only where the cost is measured on a link" } else { "" };
+        writeln!(page, "| `{name}:{form}` | {does}{searched} | {} | {} |", scope(*of), unhandled(handles))?;
     }
     page += "\n## Constructs\n\nA choice applies to a function only if it handles every construct of that function and of its file. \
              No choice handles a special one.\n";

@@ -310,6 +310,17 @@ fn the_linker_can_drop_what_it_could() {
 }
 
 #[test]
+fn a_whole_program_may_merge_its_local_variables_in_another_way() {
+    let source = "static int low, high; int step(int by) { return (low += by) + (high += low); }";
+    let subject = Subject::new(&[THUMB, SECTIONS, "-mllvm -arm-global-merge=0"], source);
+    let merged = Subject::new(&[THUMB, SECTIONS], source).object;
+    subject.refuses_object(&merged, "dropping unused code", "share a section");
+    let whole = Reference::new(&subject.object, &subject.findings).unwrap().of_whole_program();
+    assert_eq!(whole.admit(&merged), Ok(()));
+    assert_says(&whole.admit(&subject.compile("-fno-function-sections")).unwrap_err().message, &["`step` is in .text"]);
+}
+
+#[test]
 fn a_group_keeps_its_members() {
     let source = "KIND int next(int x) { return x + 1; } int (*pointer)(int) = next;";
     let subject = Subject::new(&[X86, "-xc++ -DKIND=inline"], source);

@@ -37,6 +37,7 @@ mod installing;
 mod instcount;
 mod leaks;
 mod link_order;
+mod linked_choices;
 mod llvm_options;
 mod machine_faults;
 mod memory;

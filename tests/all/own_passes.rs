@@ -44,7 +44,8 @@ fn compile(folder: &Folder, triple: &str, flags: &[&str], module: Json, function
 }
 
 fn code_by_function(disassembly: &str) -> BTreeMap<&str, &str> {
-    disassembly.split("Disassembly of section .text.").skip(1).filter_map(|section| section.split_once(':')).collect()
+    let sections = disassembly.split("Disassembly of section .text.").skip(1);
+    sections.filter_map(|section| section.trim_end().split_once(':')).collect()
 }
 
 fn check_input(path: &str) {

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StableHashing.h>
 #include <llvm/CodeGen/MachineConstantPool.h>
 #include <llvm/CodeGen/MachineJumpTableInfo.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -14,14 +15,15 @@ namespace {
 
 struct RecordFootprint : Onlooker {
   static inline char ID;
-  explicit RecordFootprint(Footprints &footprints) : Onlooker(ID), footprints(footprints) {}
+  RecordFootprint(Footprints &footprints, bool isLinked) : Onlooker(ID), footprints(footprints), isLinked(isLinked) {}
 
   bool runOnMachineFunction(MachineFunction &function) override {
     Footprint &footprint = footprints[function.getName().str()];
     const DataLayout &layout = function.getDataLayout();
     // Arm keeps its tables and constants among the function's instructions, and has an index entry for unwinding.
     if (const Triple &triple = function.getTarget().getTargetTriple(); triple.isARM() || triple.isThumb()) {
-      footprint.tableBytes += 8;
+      // The linker merges the entries that only say that a function cannot be unwound.
+      footprint.tableBytes += isLinked && !function.getFunction().needsUnwindTableEntry() ? 0 : 8;
     } else {
       if (const MachineJumpTableInfo *tables = function.getJumpTableInfo())
         for (const MachineJumpTableEntry &table : tables->getJumpTables())
@@ -29,14 +31,20 @@ struct RecordFootprint : Onlooker {
       for (const MachineConstantPoolEntry &constant : function.getConstantPool()->getConstants())
         footprint.tableBytes += constant.getSizeInBytes(layout);
     }
+    const bool relaxes =
+        isLinked && function.getTarget().getTargetTriple().isRISCV() && function.getSubtarget().checkFeatures("+relax");
     for (const MachineBasicBlock &block : function)
       for (const MachineInstr &instruction : block.instrs())
-        for (const MachineOperand &operand : instruction.operands())
+        for (const MachineOperand &operand : instruction.operands()) {
           if (operand.isGlobal() && operand.getGlobal()->getName().starts_with("OUTLINED_FUNCTION_"))
             footprint.outlinedCalls.push_back(operand.getGlobal()->getName().str());
+          if (relaxes && instruction.isCall() && (operand.isGlobal() || operand.isSymbol()))
+            footprint.relaxedBytes += 4;
+        }
     return false;
   }
   Footprints &footprints;
+  bool isLinked;
 };
 
 // Lets the search see that a choice left a function alone, however the outliner then shares out its bytes.
@@ -69,7 +77,9 @@ struct RecordHash : Onlooker {
 } // namespace
 
 Pass *createHashRecorder(Footprints &footprints) { return new RecordHash(footprints); }
-Pass *createFootprintRecorder(Footprints &footprints) { return new RecordFootprint(footprints); }
+Pass *createFootprintRecorder(Footprints &footprints, bool isLinked) {
+  return new RecordFootprint(footprints, isLinked);
+}
 
 void recordSwitchTables(const Module &module, Footprints &footprints) {
   for (const GlobalVariable &table : module.globals())

@@ -17,6 +17,8 @@ namespace irgym {
 // What a function puts into the object outside its own symbol.
 struct Footprint {
   uint64_t tableBytes = 0;
+  // What the linker will take off its calls.
+  uint64_t relaxedBytes = 0;
   std::vector<std::string> outlinedCalls;
   // Of the function's machine code before outlining.
   uint64_t hash = 0;
@@ -27,7 +29,8 @@ using Footprints = std::map<std::string, Footprint>;
 void recordSwitchTables(const llvm::Module &module, Footprints &footprints);
 // The first must come before the outliner, and the second after all that changes code.
 llvm::Pass *createHashRecorder(Footprints &footprints);
-llvm::Pass *createFootprintRecorder(Footprints &footprints);
+// With `isLinked`, the prices are those of an image, not of the object.
+llvm::Pass *createFootprintRecorder(Footprints &footprints, bool isLinked);
 
 // The bytes that each function answers for: code, unwind entry, tables, and its share of outlined code.
 llvm::Expected<std::map<std::string, double>> price(llvm::StringRef object, const Footprints &footprints);

@@ -68,7 +68,7 @@ Expected<std::map<std::string, double>> price(StringRef object, const Footprints
     auto footprint = footprints.find(name.str());
     auto place = placeOf(symbol);
     if (footprint != footprints.end() && place)
-      prices[footprint->first] = size + footprint->second.tableBytes + unwind[*place];
+      prices[footprint->first] = size + footprint->second.tableBytes - footprint->second.relaxedBytes + unwind[*place];
   }
 
   std::map<std::string, unsigned> calls;

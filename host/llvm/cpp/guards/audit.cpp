@@ -52,10 +52,13 @@ struct AuditTailCalls : Audit {
       for (const MachineInstr &end : block.terminators())
         if (end.isCall() && end.getOperand(0).isGlobal())
           tailCalled.insert(end.getOperand(0).getGlobal()->getName());
-    // Outlined functions come last in the module, so all their callers have been seen.
-    if (!function.getName().starts_with("OUTLINED_FUNCTION_") || !tailCalled.contains(function.getName()))
-      return "";
+    if (function.getName().starts_with("OUTLINED_FUNCTION_") && readsScratch(function))
+      reading.insert(function.getName());
+    const bool isAtFault = any_of(reading.keys(), [&](StringRef name) { return tailCalled.contains(name); });
+    return isAtFault ? "a tail call would overwrite a register that outlined code reads" : "";
+  }
 
+  static bool readsScratch(const MachineFunction &function) {
     const TargetSubtargetInfo &target = function.getSubtarget();
     const StringRef scratch = target.getFeatureString().contains("+experimental-zicfilp") ? "X7" : "X6";
     auto isScratch = [&](const MachineOperand &operand) {
@@ -63,14 +66,15 @@ struct AuditTailCalls : Audit {
     };
     for (const MachineInstr &instruction : function.front()) {
       if (any_of(instruction.all_uses(), isScratch))
-        return "a tail call would overwrite a register that outlined code reads";
+        return true;
       if (any_of(instruction.all_defs(), isScratch))
         break;
     }
-    return "";
+    return false;
   }
 
-  StringSet<> tailCalled;
+  // An outlined function may come before its callers, or after.
+  StringSet<> tailCalled, reading;
 };
 
 } // namespace

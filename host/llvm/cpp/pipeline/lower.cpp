@@ -55,8 +55,9 @@ public:
     if (name == "machine-outliner")
       notify([this](Function &) { options.enter(nullptr); });
     if (title == "Free MachineFunction") {
+      // Only the search of an image takes that choice, and it starts with it.
       if (job.wants_prices)
-        PassManager::add(createFootprintRecorder(footprints));
+        PassManager::add(createFootprintRecorder(footprints, /*isLinked=*/plan.uses("outline")));
       if (job.is_tuned && triple.isRISCV())
         PassManager::add(createRiscvTailCallAuditPass(complaint));
     }
@@ -119,8 +120,10 @@ private:
         continue;
       const Checker checker = own.createChecker && job.is_scrutinised ? own.createChecker(complaint) : Checker();
       for (Pass *pass : {checker.before, own.create(plan), checker.after})
-        if (pass)
+        if (pass) {
+          inRun = inRun && pass->getPassKind() != PT_Module;
           PassManager::add(pass);
+        }
     }
   }
 

@@ -13,7 +13,10 @@ use super::pair::{Pair, Verdict};
 use super::symbols::millicode_family;
 
 pub fn check(pair: &Pair) -> Verdict {
-    let Pair { clang, candidate, .. } = *pair;
+    let Pair { clang, candidate, is_whole, .. } = *pair;
+    if is_whole {
+        return Ok(());
+    }
     // For each of the candidate's sections, the first symbol seen in it.
     let mut tenants = vec![None::<&Symbol>; candidate.sections.len()];
     // Small constants move into and out of the linker's pool, where no symbol has a section to itself.

@@ -22,7 +22,7 @@ const EXITS: [(u16, &str, &[u8]); 11] = [
     (EM_MIPS, "eret", &[0x42, 0x00, 0x00, 0x18]),
 ];
 
-pub fn check(&Pair { clang, candidate, special }: &Pair) -> Verdict {
+pub fn check(&Pair { clang, candidate, special, .. }: &Pair) -> Verdict {
     for name in special.iter().filter(|function| function.is_handler).map(|function| &function.name) {
         let Some(old) = clang.definition(name) else { continue };
         let new = candidate.definition(name).ok_or_else(|| format!("`{name}` is gone"))?;

@@ -45,6 +45,7 @@ pub struct Reference {
     globals: Vec<Global>,
     elf: Option<Elf>,
     special: Vec<Special>,
+    is_whole: bool,
 }
 
 impl Reference {
@@ -52,7 +53,13 @@ impl Reference {
     pub fn new(object: &[u8], findings: &Findings) -> Result<Self> {
         let (globals, elf) =
             read(object).map_err(|cause| Error::input(format_args!("cannot read clang's object: {cause}")))?;
-        Ok(Self { bytes: object.into(), globals, elf, special: Special::all(findings) })
+        Ok(Self { bytes: object.into(), globals, elf, special: Special::all(findings), is_whole: false })
+    }
+
+    /// For a whole program that offers only what its link uses. The linker has nothing left to drop from it, and LTO
+    /// itself merges its local variables, so they may be merged in other ways.
+    pub fn of_whole_program(self) -> Self {
+        Self { is_whole: true, ..self }
     }
 
     /// About how many bytes of memory it takes.
@@ -62,6 +69,15 @@ impl Reference {
 
     /// The error names the first guard that fails, and says what it saw.
     pub fn admit(&self, candidate: &[u8]) -> Result<()> {
+        self.admit_needing(candidate, &[])
+    }
+
+    /// The same for an object that keeps the source's calls to the library, where clang's has others in their place.
+    pub fn admit_with_library_calls(&self, candidate: &[u8]) -> Result<()> {
+        self.admit_needing(candidate, symbols::REWRITTEN_ROUTINES)
+    }
+
+    fn admit_needing(&self, candidate: &[u8], allowed: &[&str]) -> Result<()> {
         if candidate == self.bytes {
             return Ok(());
         }
@@ -70,11 +86,11 @@ impl Reference {
         if elf.is_some() != self.elf.is_some() {
             return Err(refusal("the target", "the object has another format than clang's".into()));
         }
-        symbols::check(&self.globals, &globals).map_err(|seen| refusal("symbols", seen))?;
+        symbols::check(&self.globals, &globals, allowed).map_err(|seen| refusal("symbols", seen))?;
         let Some((clang, candidate)) = self.elf.as_ref().zip(elf.as_ref()) else {
             return foreign::check(&self.special).map_err(|seen| refusal("special code", seen));
         };
-        let pair = Pair { clang, candidate, special: &self.special };
+        let pair = Pair { clang, candidate, special: &self.special, is_whole: self.is_whole };
         ELF_GUARDS.iter().try_for_each(|(name, check)| check(&pair).map_err(|seen| refusal(name, seen)))
     }
 }

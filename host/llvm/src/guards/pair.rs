@@ -11,6 +11,8 @@ pub struct Pair<'a> {
     pub clang: &'a Elf,
     pub candidate: &'a Elf,
     pub special: &'a [Special],
+    /// The object is a whole program that offers only what its link uses.
+    pub is_whole: bool,
 }
 
 /// A function that takes no choice, and why. An object does not show these.

@@ -11,7 +11,7 @@ use super::pair::{Pair, Special, Verdict};
 const OUTLINED: &str = "outlined code";
 
 pub fn check(pair: &Pair) -> Verdict {
-    let Pair { clang, candidate, special } = *pair;
+    let Pair { clang, candidate, special, .. } = *pair;
     let (old, new) = (edges(clang), edges(candidate));
     if let Some((from, to)) = new.difference(&old).next() {
         return Err(format!("{from} refers to {to}, and in clang's object it does not"));

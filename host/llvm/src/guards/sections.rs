@@ -12,7 +12,7 @@ use super::pair::{Pair, Verdict};
 const INDIVIDUAL_FLAGS: u64 = (SHF_GROUP | SHF_MERGE | SHF_STRINGS | SHF_GNU_RETAIN) as u64;
 
 pub fn check(pair: &Pair) -> Verdict {
-    let Pair { clang, candidate, special } = *pair;
+    let Pair { clang, candidate, special, is_whole } = *pair;
     for old in clang.definitions() {
         let (name, was) = (&old.name, clang.section_of(old));
         match candidate.definition(name).map(|new| candidate.section_of(new)) {
@@ -20,6 +20,8 @@ pub fn check(pair: &Pair) -> Verdict {
             Some(is) if was.holds_merged_variables() && shares_family(was, is) => {}
             // A local constant joins the pool once the optimiser has seen that its address does not matter.
             Some(is) if !old.is_global() && (was.is_pool() || is.is_pool()) && shares_family(was, is) => {}
+            // What is inlined decides which variables are merged, and which functions only cold code calls.
+            Some(is) if is_whole && !old.is_global() && shares_family(was, is) => {}
             Some(is) if is.name != was.name => {
                 return Err(format!("`{name}` is in {}, and clang puts it in {}", is.name, was.name));
             }

@@ -16,13 +16,19 @@ pub struct Global {
     pub traits: String,
 }
 
-/// Both lists are sorted by name.
-pub fn check(clang: &[Global], candidate: &[Global]) -> Verdict {
+/// The library routines whose calls LLVM turns into calls of others, unless the choice `library:as-written` stops it.
+pub const REWRITTEN_ROUTINES: &[&str] = &[
+    "exp2", "exp2f", "fprintf", "fputs", "fwrite", "malloc", "memcmp", "pow", "powf", "printf", "puts", "sprintf",
+    "stpcpy", "strcat", "strchr", "strcmp", "strcpy", "strcspn", "strncat", "strncmp", "strpbrk", "strrchr", "strstr",
+];
+
+/// Both lists are sorted by name. The candidate may also need the symbols in `allowed`.
+pub fn check(clang: &[Global], candidate: &[Global], allowed: &[&str]) -> Verdict {
     for new in candidate {
         let Global { name, traits, .. } = new;
         match find(clang, name).filter(|old| old.is_defined == new.is_defined) {
             None if new.is_defined => return Err(format!("it defines `{name}`, and clang's object does not")),
-            None if has_sibling(clang, name) => {}
+            None if has_sibling(clang, name) || allowed.contains(&name.as_str()) => {}
             None => return Err(format!("it needs `{name}`, and clang's object does not")),
             Some(old) if old.traits != *traits => {
                 return Err(format!("`{name}` is ({traits}), and in clang's object ({})", old.traits));

@@ -60,6 +60,17 @@ impl Choice {
         TABLE.kind(self.kind()).is_some_and(|kind| kind.stock)
     }
 
+    /// Whether it can do anything for this target.
+    pub fn suits(&self, triple: &str) -> bool {
+        let arches = self.declared().map_or(&[][..], |(kind, _)| &kind.arches);
+        arches.is_empty() || arches.iter().any(|arch| triple.starts_with(arch))
+    }
+
+    /// Whether only a link shows what it wins.
+    pub fn needs_link(&self) -> bool {
+        self.declared().is_some_and(|(kind, _)| kind.linked)
+    }
+
     /// The precondition: whether it may apply to code that has these constructs.
     pub fn handles(&self, findings: &[Finding]) -> bool {
         self.handled().is_some_and(|handled| findings.iter().all(|found| handled.contains(&found.construct)))

@@ -56,6 +56,12 @@ pub struct Kind {
     /// Whether stock `clang` and `opt` can do it, for a whole module.
     #[serde(default)]
     pub stock: bool,
+    /// Only a link shows what it wins, so it is searched only for a cost that is measured on the build.
+    #[serde(default)]
+    pub linked: bool,
+    /// If it has any, it is searched only for a triple that starts with one of these.
+    #[serde(default)]
+    pub arches: Vec<String>,
     pub handles: Handles,
     /// What the search may draw. `*` stands for any seed.
     #[serde(default)]

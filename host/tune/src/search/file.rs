@@ -61,6 +61,7 @@ impl<'a> Search<'a> {
         let mut offer = if options.stock { Offer::stock } else { Offer::new }(&outline.triple, level);
         let can_apply = |it: &Choice| if options.stock { compiler.applies_everywhere(it) } else { compiler.admits(it) };
         offer.keep(|choice| can_apply(choice) && (cost.reads_object || choice.stage() != Stage::Back));
+        offer.keep(|choice| cost.uses_commands || !choice.needs_link());
         if !options.stock {
             parts.push(Part::BackEnd);
             let has_middle_end = offer.entries.iter().any(|entry| entry.choice.stage() == Stage::Middle);

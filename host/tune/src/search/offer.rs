@@ -31,7 +31,9 @@ pub(crate) struct Offer {
 
 impl Offer {
     pub fn new(triple: &str, level: Level) -> Self {
-        Self::of_scopes(Goal::of(triple, level), &[Scope::Function, Scope::Module])
+        let mut offer = Self::of_scopes(Goal::of(triple, level), &[Scope::Function, Scope::Module]);
+        offer.keep(|choice| choice.suits(triple));
+        offer
     }
 
     /// Only what stock `clang` and `opt` can do.

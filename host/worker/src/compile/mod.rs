@@ -62,7 +62,7 @@ impl Compiler {
         let choices = choices.admitted(&self.findings()?.file);
         let lowered = maker.lower(&choices, scrutiny)?;
         if !choices.is_empty() {
-            self.guard(&lowered)?;
+            self.guard(&lowered, &choices)?;
         }
         Ok(lowered)
     }
@@ -119,14 +119,18 @@ impl Compiler {
         })
     }
 
-    fn guard(&self, candidate: &Lowered) -> Result<()> {
+    fn guard(&self, candidate: &Lowered, choices: &Choices) -> Result<()> {
         let plain = || self.lower(&Choices::default(), Scrutiny::Quick);
         let reference = self.shelves.references.get(Digest::of_value(&(self.key(), &self.setup.reference)), || {
             let object = self.setup.reference.clone().map_or_else(|| plain().map(|plain| plain.object.clone()), Ok)?;
             let findings = self.findings()?;
-            watchdog::in_llvm("its object reader", || Reference::new(&object, &findings))
+            let reference = watchdog::in_llvm("its object reader", || Reference::new(&object, &findings))?;
+            let hides_symbols = self.setup.whole.as_ref().is_some_and(|whole| !whole.exports.is_empty());
+            Ok(if hides_symbols { reference.of_whole_program() } else { reference })
         })?;
-        watchdog::in_llvm("its object reader", || reference.admit(&candidate.object))?;
+        let keeps_calls = choices.module.iter().any(|choice| choice.kind() == "library");
+        let admit = if keeps_calls { Reference::admit_with_library_calls } else { Reference::admit };
+        watchdog::in_llvm("its object reader", || admit(&reference, &candidate.object))?;
         // Under -Werror, a frame that has outgrown -Wframe-larger-than would have failed the build.
         match candidate.warnings.last() {
             Some(warning) if candidate.warnings.len() > plain()?.warnings.len() => Err(Error::refused(format_args!(

@@ -1,0 +1,42 @@
+; `large` keeps `caller` out of reach of `callee`. The first function stays first, and a special one keeps its place.
+; Module = order:calls
+; Target RV32 = riscv32-unknown-unknown-elf
+; Target M4 = thumbv7em-unknown-none-eabi
+
+declare void @elsewhere()
+
+; CHECK-LABEL: <entry>:
+define void @entry() nounwind {
+  ret void
+}
+
+; STOCK: <callee>:
+; STOCK: <large>:
+; STOCK: <caller>:
+; M4-TUNED: <callee>:
+; M4-TUNED: <large>:
+; M4-TUNED: <caller>:
+; RV32-TUNED: <large>:
+; RV32-TUNED-DAG: <callee>:
+; RV32-TUNED-DAG: <caller>:
+define void @callee() noinline nounwind {
+  call void @elsewhere()
+  ret void
+}
+
+define void @large() nounwind {
+  call void asm sideeffect ".space 4000", ""()
+  ret void
+}
+
+define void @caller() nounwind {
+  call void @callee()
+  call void @callee()
+  ret void
+}
+
+; CHECK: <sealed>:
+define void @sealed() noinline optnone nounwind {
+  call void @entry()
+  ret void
+}
