@@ -171,13 +171,10 @@ impl Options {
 
     /// A sum over objects would count the code that a link drops.
     pub(crate) fn cost_name(&self, is_image: bool) -> &str {
-        let drops_code = || self.commands().build.is_some_and(|build| build.contains("-gc-sections"));
-        let keeps_code = || self.commands().build.is_some_and(|build| build.contains("-no-gc-sections"));
-        self.cost.as_deref().unwrap_or(if is_image || (drops_code() && !keeps_code()) {
-            "ImageBytes"
-        } else {
-            "FlashBytes"
-        })
+        let drops_code = |build: String| build.contains("-gc-sections") && !build.contains("-no-gc-sections");
+        let is_linked = is_image || self.commands().build.is_some_and(drops_code);
+        let default_value = if is_linked { "ImageBytes" } else { "FlashBytes" };
+        self.cost.as_deref().unwrap_or(default_value)
     }
 
     /// These options, for a whole program whose build is done when a plugin or `--run` gets it.
