@@ -48,6 +48,7 @@ const LONG_RUNS: &[(&str, fn())] = &[
     ("soak", soak::run),
     ("tune-earned", tune::earned),
     ("tune-firmware", tune_firmware::run),
+    ("tune-projects", tune_firmware::projects),
 ];
 
 fn main() {

@@ -2,22 +2,42 @@
 //!
 //! `SEEDS=FROM..TO` chooses the programs.
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use crate::firmware::{self, Executable};
-use crate::harness::llvm;
+use crate::firmware::{self, Executable, project};
+use crate::harness::{llvm, shared_home};
 use crate::ratio::{Target, report};
 use crate::tune::irgym;
 
 const RECIPES: usize = 5;
 
-pub fn run() {
-    let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "0..2000".into());
+fn seeds(usual: &str) -> Range<u64> {
+    let seeds = std::env::var("SEEDS").unwrap_or_else(|_| usual.into());
     let (from, to) = seeds.split_once("..").expect("SEEDS is FROM..TO");
+    from.parse().unwrap()..to.parse().unwrap()
+}
+
+fn llvm_folder() -> PathBuf {
+    Path::new(&llvm("clang")).with_file_name("")
+}
+
+fn threads() -> usize {
+    std::thread::available_parallelism().unwrap().get()
+}
+
+pub fn run() {
     let subject = Executable { path: irgym().into() };
-    let (seeds, threads) = (from.parse().unwrap()..to.parse().unwrap(), std::thread::available_parallelism().unwrap());
-    let found = firmware::run(&Path::new(&llvm("clang")).with_file_name(""), &subject, seeds, RECIPES, threads.get());
+    let found = firmware::run(&llvm_folder(), &subject, seeds("0..2000"), RECIPES, threads());
     found.to_string().lines().for_each(|line| println!("    {line}"));
     let detail = format!("each program under {RECIPES} random recipes");
     report("firmware-shaped programs: differences", found.differences.len() as f64, Target::AtMost(0.0), &detail);
+}
+
+pub fn projects() {
+    let tools = project::Tools::new(Path::new(&irgym()), &shared_home(), &llvm_folder());
+    let found = project::run(&tools, seeds("0..500"), threads());
+    found.to_string().lines().for_each(|line| println!("    {line}"));
+    let detail = "each under a tuned recipe and a random one";
+    report("firmware-shaped projects: failures", found.failures().count() as f64, Target::AtMost(0.0), detail);
 }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::firmware::{Check, Clang, Executable, Target, run};
-use crate::harness::{IRGYM, llvm};
+use crate::firmware::{Check, Clang, Executable, Target, project, run};
+use crate::harness::{IRGYM, llvm, shared_home};
 
 fn llvm_folder() -> PathBuf {
     PathBuf::from(llvm("clang")).with_file_name("")
@@ -14,6 +14,32 @@ fn random_recipes_change_nothing_that_firmware_depends_on() {
     let report = run(&llvm_folder(), &Executable { path: IRGYM.into() }, 0..35, 3, 2);
     assert!(report.unusable.is_empty() && report.programs.len() == Target::ALL.len(), "{report}");
     assert!(report.differences.is_empty() && report.checked > 80, "{report}");
+}
+
+fn tools() -> project::Tools {
+    project::Tools::new(IRGYM.as_ref(), &shared_home(), &llvm_folder())
+}
+
+/// Six seeds are each compiler for each core. `make bench ONLY=tune-projects` runs more.
+#[test]
+fn a_tuned_project_does_what_its_stock_build_does() {
+    let report = project::run(&tools(), 0..6, 2);
+    assert!(report.failures().next().is_none() && report.random_images() >= 4, "{report}");
+}
+
+#[test]
+fn a_link_that_changes_a_projects_meaning_is_found() {
+    let cases = [
+        ("Makefile", ",--wrap=scaled", ",--defsym=__real_scaled=scaled", Check::Output),
+        ("Makefile", "libparts.a -L", "-Wl,-u,idle libparts.a -L", Check::Output),
+        ("image.ld", "KEEP(*(.init_array))", "", Check::Output),
+        ("image.ld", "*placed.o", "*absent.o", Check::Sections),
+    ];
+    let tools = tools();
+    for (file, old, new, check) in cases {
+        let found = project::after_edit(&tools, 0, file, |text| text.replace(old, new));
+        assert_eq!(found.map(|(check, _)| check), Some(check), "{old}");
+    }
 }
 
 #[test]

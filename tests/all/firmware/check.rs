@@ -56,6 +56,21 @@ pub fn compare(program: &Program, clang: &Build, subject: &Build) -> Vec<(Check,
     failed
 }
 
+/// The same for whole images. Their compilers may differ in what they inline, so only code that asks says where it runs.
+pub fn compare_images(stock: &Build, subject: &Build) -> Option<(Check, String)> {
+    let (was, is) = (symbols(&stock.image), symbols(&subject.image));
+    let moved = was.iter().filter(|(_, symbol)| symbol.is_global).find_map(|(name, symbol)| {
+        let (from, to) = (symbol.section, is.get(name)?.section);
+        let is_named = NAMED_SECTIONS.contains(&from) || NAMED_SECTIONS.contains(&to);
+        (is_named && from != to).then(|| format!("{name} has moved from {from} to {to}"))
+    });
+    let strayed = first_difference(stock, subject, &["section of data"]);
+    let strayed = strayed.map(|(expected, found)| format!("`{found}` in place of `{expected}`"));
+    behaviour(stock, subject)
+        .or(moved.or(strayed).map(|seen| (Check::Sections, seen)))
+        .or(new_line(stock, subject, "register").map(|seen| (Check::Registers, seen)))
+}
+
 /// The first difference in what two builds print or access. Any later one may only follow from it.
 pub fn behaviour(clang: &Build, subject: &Build) -> Option<(Check, String)> {
     first_difference(clang, subject, &["output", "access"]).map(|(expected, found)| {

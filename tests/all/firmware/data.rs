@@ -17,6 +17,11 @@ impl Writer {
             true => "struct Failure { u32 code; };\nstruct Guard { u32 mark; ~Guard() { trace(mark); } };",
             false => "static Context *rescue;",
         });
+        self.own_objects();
+    }
+
+    /// Those that no other file declares.
+    pub fn own_objects(&mut self) {
         for _ in 0..self.number(2..6) {
             let (name, linkage, integer) = (self.name("g"), self.pick(&["", "static "]), self.pick(&INTEGERS));
             let value = self.pick(&[0, 1, 100]);

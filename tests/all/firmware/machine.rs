@@ -11,7 +11,8 @@ use super::program::BOARD;
 use super::{Program, Target};
 
 const SCRIPT: &str = include_str!("../../cases/firmware/image.ld");
-const RUNTIME: [&str; 5] = [
+/// Only C++ needs the last.
+pub const RUNTIME: [&str; 5] = [
     BOARD,
     include_str!("../../cases/firmware/runtime.h"),
     include_str!("../../cases/firmware/board.c"),
@@ -19,7 +20,7 @@ const RUNTIME: [&str; 5] = [
     include_str!("../../cases/firmware/unwind.c"),
 ];
 
-fn assembly(target: Target) -> &'static str {
+pub fn assembly(target: Target) -> &'static str {
     match target {
         Target::X86_64 => include_str!("../../cases/firmware/x86_64.S"),
         Target::CortexM0 | Target::CortexM4 => include_str!("../../cases/firmware/thumb.S"),
@@ -87,11 +88,15 @@ impl Machine {
         linker.args(["--threads=1", "--gc-sections", "--wrap=wrapped", "--target2=abs", "-z", "norelro", "-T"]);
         linker.arg(self.folder.path().join("image.ld")).arg("unit.o").args(self.runtime(target));
         succeed(linker.args(["-o", "image"]).current_dir(folder))?;
-
-        let (emulator, processor) = target.emulator();
-        let ran = Command::new(emulator).args(["-cpu", processor, "./image"]).current_dir(folder).output();
-        let ran = ran.unwrap_or_else(|error| panic!("cannot start {emulator}, which comes with qemu-user: {error}"));
-        let log = format!("{}output has {}\n", String::from_utf8_lossy(&ran.stdout), ran.status);
+        let log = emulate(folder, target);
         Ok(Build { object, image: fs::read(folder.join("image")).expect("the linker wrote its image"), log })
     }
+}
+
+/// Runs the folder's `image`, and gives its [log](Build::log).
+pub fn emulate(folder: &Path, target: Target) -> String {
+    let (emulator, processor) = target.emulator();
+    let ran = Command::new(emulator).args(["-cpu", processor, "./image"]).current_dir(folder).output();
+    let ran = ran.unwrap_or_else(|error| panic!("cannot start {emulator}, which comes with qemu-user: {error}"));
+    format!("{}output has {}\n", String::from_utf8_lossy(&ran.stdout), ran.status)
 }

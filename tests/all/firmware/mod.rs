@@ -4,6 +4,8 @@
 //! recipes. Each object is linked with the runtime in `tests/cases/firmware` and run under qemu-user, and [`Check`]
 //! lists what is then compared.
 //!
+//! [`project`] does the same for programs of several files, which irgym records, tunes and links.
+//!
 //! The device sees a program turn from one register to another, and its first write to each. It does not see the width
 //! of an access, a repeated access to one register, or a missing barrier.
 
@@ -27,6 +29,8 @@ mod recipe;
 mod report;
 mod runner;
 mod subject;
+
+pub mod project;
 
 pub use check::Check;
 pub use program::{Program, generate};

@@ -58,6 +58,17 @@ fn features(random: &mut Rng) -> Features {
 }
 
 impl Writer {
+    /// What a program has at most once.
+    pub const OPTIONAL: [fn(&mut Self); 7] = [
+        Self::variadic_function,
+        Self::real_function,
+        Self::naked_functions,
+        Self::wrapped_function,
+        Self::weak_functions,
+        Self::assembly_function,
+        Self::unused_function,
+    ];
+
     fn unit(&mut self) {
         self.choose_weights();
         self.objects();
@@ -69,16 +80,7 @@ impl Writer {
         if self.features.sections && self.one_in(2) {
             steps.push(self.linker_table());
         }
-        let optional = [
-            Self::variadic_function,
-            Self::real_function,
-            Self::naked_functions,
-            Self::wrapped_function,
-            Self::weak_functions,
-            Self::assembly_function,
-            Self::unused_function,
-        ];
-        for define in optional {
+        for define in Self::OPTIONAL {
             if self.number(0..5) < 2 {
                 define(self);
             }
@@ -99,9 +101,10 @@ impl Writer {
         self.driver(&format!("{}(a, b)", names[0]));
     }
 
-    /// Defines `firmware`, which runs the steps and every function a few times, and then prints every object.
-    fn entry(&mut self, mut steps: Vec<String>) {
-        for Callee { name, arity, is_callback, escapes, .. } in self.callees.clone() {
+    /// A statement for each function, which calls it with new input and prints the result.
+    pub fn calls(&mut self, callees: Vec<Callee>) -> Vec<String> {
+        let mut steps = Vec::new();
+        for Callee { name, arity, is_callback, escapes, .. } in callees {
             let arguments: Vec<_> = (0..arity).map(|index| format!("in[{index}]")).collect();
             let call = match is_callback && self.one_in(4) {
                 true => format!("trace_identity({name}); trace(call_back({name}, in[0], in[1]));"),
@@ -114,6 +117,18 @@ impl Writer {
             };
             steps.push(format!("refill(); {call}"));
         }
+        steps
+    }
+
+    /// An expression that depends on every one of the globals.
+    pub fn checksum(&self) -> String {
+        let globals: Vec<_> = self.globals.iter().map(|name| format!("(u32){name} + ((u64){name} >> 32)")).collect();
+        globals.join(" + 5 * ")
+    }
+
+    /// Defines `firmware`, which runs the steps and every function a few times, and then prints every object.
+    fn entry(&mut self, mut steps: Vec<String>) {
+        steps.extend(self.calls(self.callees.clone()));
         self.line("static u32 in[10];\nstatic Context outermost;");
         self.define(
             "__attribute__((noinline)) void",
@@ -122,14 +137,13 @@ impl Writer {
             "for (int at = 0; at < 10; at++) in[at] = input();",
         );
         self.define("__attribute__((noinline)) void", "step", "void", &steps.join("\n"));
-        let globals: Vec<_> = self.globals.iter().map(|name| format!("(u32){name} + ((u64){name} >> 32)")).collect();
         let body = format!(
             "for (int at = 0; at < 768; at++) words[at] = input() + at;\n\
              for (int at = 0; at < 192; at++) bytes[at] = input();\n\
              for (volatile int round = 0; round < 8; round = round + 1) {{\nstep();\n\
              trace_bytes(words, sizeof words); trace_bytes(bytes, sizeof bytes); trace_bytes(frames, sizeof frames);\n\
              trace({});\n}}\nreturn shared % 100;",
-            globals.join(" + 5 * ")
+            self.checksum()
         );
         self.define("int", "firmware", "void", &body);
     }

@@ -65,7 +65,7 @@ fn draw(choices: &[&Choice], random: &mut Rng) -> Option<String> {
 }
 
 impl Recipe {
-    pub fn random(program: &Program, choices: &[Choice], random: &mut Rng) -> Self {
+    pub fn random(functions: &[String], choices: &[Choice], random: &mut Rng) -> Self {
         let mut recipe = Self::default();
         let (for_module, for_function): (Vec<_>, Vec<_>) =
             (choices.iter().collect(), choices.iter().filter(|choice| choice.for_function).collect());
@@ -75,7 +75,7 @@ impl Recipe {
         let is_for_function = |part: &&Part| for_function.iter().any(|choice| choice.text == part.choice);
         let inherited: Vec<_> = recipe.0.iter().filter(is_for_function).map(|part| part.choice.clone()).collect();
         let (most, changes_inlining) = (random.u32(..10), random.bool());
-        for function in &program.functions {
+        for function in functions {
             for _ in 0..random.u32(..=most) {
                 recipe.add(Some(function), draw(&for_function, random));
             }
@@ -83,7 +83,7 @@ impl Recipe {
                 recipe.add(Some(function), random.choice(&inherited).map(|choice| format!("not:{choice}")));
             }
             // The table gives these no weight, since every target has them.
-            let callee = &program.functions[random.usize(..program.functions.len())];
+            let callee = &functions[random.usize(..functions.len())];
             let inlining = match random.u32(..10) {
                 0 => Some("inline:always".into()),
                 1 => Some("inline:never".into()),
@@ -102,12 +102,18 @@ impl Recipe {
         self.0.push(Part { function: function.cloned(), choice });
     }
 
-    /// The text of a `recipe.json` for the program. It has no hash of the code, so `irgym cc` calls it stale.
-    pub fn to_json(&self, program: &Program) -> String {
+    /// The choices for the module, and those for each function.
+    pub fn grouped(&self) -> (Vec<&String>, BTreeMap<&String, Vec<&String>>) {
         let (mut module, mut functions) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for Part { function, choice } in &self.0 {
             function.as_ref().map_or(&mut module, |name| functions.entry(name).or_default()).push(choice);
         }
+        (module, functions)
+    }
+
+    /// The text of a `recipe.json` for the program. It has no hash of the code, so `irgym cc` calls it stale.
+    pub fn to_json(&self, program: &Program) -> String {
+        let (module, functions) = self.grouped();
         let file = json!({
             "object": "unit.o", "sources": [{ "path": program.file, "sha256": null }],
             "target": program.target.triple(), "structure": "0", "baseline": 0, "best": 0, "evaluations": 0,

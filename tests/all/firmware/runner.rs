@@ -24,23 +24,30 @@ pub fn run(
     threads: usize,
 ) -> Report {
     let machine = Machine::new(llvm);
+    let report = |seed| match Trial::new(&machine, subject, seed) {
+        Ok(trial) => trial.report(recipes),
+        Err(why) => Report { unusable: vec![(seed, why)], ..Report::default() },
+    };
+    let mut total = Report::default();
+    each_seed(seeds, threads, report).into_iter().for_each(|report| total.add(report));
+    total
+}
+
+/// The results are in the order of their seeds.
+pub fn each_seed<T: Send>(
+    seeds: impl IntoIterator<Item = u64>,
+    threads: usize,
+    result: impl Fn(u64) -> T + Sync,
+) -> Vec<T> {
     let seeds = Mutex::new(seeds.into_iter().collect::<Vec<_>>().into_iter());
     let next = || seeds.lock().unwrap().next();
-    let work = || {
-        let report = |seed| match Trial::new(&machine, subject, seed) {
-            Ok(trial) => trial.report(recipes),
-            Err(why) => Report { unusable: vec![(seed, why)], ..Report::default() },
-        };
-        std::iter::from_fn(next).map(|seed| (seed, report(seed))).collect::<Vec<_>>()
-    };
-    let mut reports: Vec<_> = thread::scope(|scope| {
+    let work = || std::iter::from_fn(next).map(|seed| (seed, result(seed))).collect::<Vec<_>>();
+    let mut results: Vec<_> = thread::scope(|scope| {
         let workers: Vec<_> = (0..threads.max(1)).map(|_| scope.spawn(work)).collect();
         workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
     });
-    reports.sort_by_key(|(seed, _)| *seed);
-    let mut total = Report::default();
-    reports.into_iter().for_each(|(_, report)| total.add(report));
-    total
+    results.sort_by_key(|(seed, _)| *seed);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// One program, with clang's build of it.
@@ -69,7 +76,7 @@ impl<'a> Trial<'a> {
         let Self { seed, ref program, .. } = *self;
         let choices = self.subject.choices(program.target.triple(), program.level);
         let mut random = Rng::with_seed(!seed);
-        let recipes: Vec<_> = (0..count).map(|_| Recipe::random(program, &choices, &mut random)).collect();
+        let recipes: Vec<_> = (0..count).map(|_| Recipe::random(&program.functions, &choices, &mut random)).collect();
         let objects = self.subject.compile(self.folder.path(), program, &recipes);
         assert_eq!(objects.len(), count, "a subject gives a result for each recipe");
 

@@ -55,6 +55,8 @@ pub struct Writer {
     pub text: String,
     /// Every function defined so far.
     pub functions: Vec<String>,
+    /// The name and the declaration of each that is not static.
+    pub prototypes: Vec<(String, String)>,
     pub callees: Vec<Callee>,
     /// Integer objects and members that any function may read and write.
     pub globals: Vec<String>,
@@ -75,6 +77,7 @@ impl Writer {
             features,
             text: String::new(),
             functions: Vec::new(),
+            prototypes: Vec::new(),
             callees: Vec::new(),
             globals: Vec::new(),
             tables: Vec::new(),
@@ -150,6 +153,10 @@ impl Writer {
         }
         self.line(format!("{head} {name}({parameters}) {{\n{body}\n}}"));
         self.functions.push(name.into());
+        if !head.contains("static") {
+            let result: Vec<_> = head.split_whitespace().filter(|word| !word.starts_with("__attribute__")).collect();
+            self.prototypes.push((name.into(), format!("{} {name}({parameters});", result.join(" "))));
+        }
     }
 
     /// Offers a short `Callback` that does not escape to later functions.

@@ -1,4 +1,4 @@
-// The routines that a back end calls. A program may bring its own `mem*`.
+// The routines that a back end calls. A program may bring its own `mem*`, and a project links libgcc for arithmetic.
 
 __attribute__((weak)) void *memmove(void *to, const void *from, word size) {
   for (word done = 0; done < size; done++) {
@@ -30,6 +30,7 @@ __attribute__((weak)) int memcmp(const void *a, const void *b, word size) {
 int bcmp(const void *a, const void *b, word size) { return memcmp(a, b, size); }
 
 #if __SIZEOF_POINTER__ == 4
+#ifndef HAS_LIBGCC
 // These shift 64 bits only by constants, and `volatile` keeps their loops, so that none calls itself.
 u64 __ashldi3(u64 value, int count) {
   for (volatile int left = count & 63; left > 0; left--)
@@ -83,6 +84,7 @@ int __clzsi2(u32 value) {
     count--;
   return count;
 }
+#endif
 
 // Nothing interrupts a program but its own accesses, so these need no lock. Their names are built into clang.
 u32 load(volatile u32 *at) __asm__("__atomic_load_4");
@@ -124,6 +126,7 @@ ALIGNED(__aeabi_memmove, (void *to, const void *from, word size), memmove(to, fr
 ALIGNED(__aeabi_memset, (void *to, word size, int byte), memset(to, byte, size))
 ALIGNED(__aeabi_memclr, (void *to, word size), memset(to, 0, size))
 
+#ifndef HAS_LIBGCC
 u64 __aeabi_llsl(u64 value, int count) { return __ashldi3(value, count); }
 u64 __aeabi_llsr(u64 value, int count) { return __lshrdi3(value, count); }
 i64 __aeabi_lasr(i64 value, int count) { return __ashrdi3(value, count); }
@@ -138,8 +141,9 @@ typedef u64 Pair __attribute__((vector_size(16)));
 BASE_ABI Pair __aeabi_uldivmod(u64 a, u64 b) { return (Pair){__udivdi3(a, b), __umoddi3(a, b)}; }
 BASE_ABI Pair __aeabi_ldivmod(i64 a, i64 b) { return (Pair){__divdi3(a, b), __moddi3(a, b)}; }
 #endif
+#endif
 
-#ifndef __x86_64__
+#if !defined(__x86_64__) && !defined(HAS_LIBGCC)
 // A program's `long double` values are whole and below 2^31, so integers give the very results that folding does.
 typedef union {
   long double value;
