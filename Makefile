@@ -6,6 +6,7 @@ CARGO := $(WITH_TOOLS) cargo
 # One profile and one selection of crates throughout, so that nothing is compiled twice.
 EVERYTHING := --release --workspace --locked
 IRGYM := target/release/irgym
+DEMO := $(MAKE) --silent -C target/demo -f ../../examples/firmware/Makefile
 VENV := .venv/.installed
 PYTHON_BENCHES := $(filter $(if $(ONLY),$(ONLY:%=python/benches/%.py),%),$(wildcard python/benches/[!_]*.py))
 
@@ -15,7 +16,11 @@ PYTHON_BENCHES := $(filter $(if $(ONLY),$(ONLY:%=python/benches/%.py),%),$(wildc
 demo: executables
 	$(IRGYM) observe builtin/crc32 -s IrInstructionCount -s IrInstructionCountOz -s TextSizeBytes -s TextSizeOz -s FunctionSizes
 	$(IRGYM) observe builtin/crc32 --passes sroa,instcombine,simplifycfg -s IrInstructionCount -s TextSizeBytes
-	$(IRGYM) tune builtin/json -o target/demo --fresh --budget 10s --run '$$BIN'
+	rm -rf target/demo && mkdir target/demo
+	$(DEMO) OUT=recorded.build CC='../release/irgym cc --record recorded'
+	$(IRGYM) tune target/demo/recorded -o target/demo/tuned --budget 15s
+	$(DEMO) OUT=tuned.build CC='../release/irgym cc --strict --recipe tuned/recipe.json'
+	"$$(scripts/toolchain llvm)/bin/llvm-size" target/demo/recorded.build/logger.elf target/demo/tuned.build/logger.elf
 
 build: executables $(VENV)
 

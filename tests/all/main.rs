@@ -32,6 +32,7 @@ mod guards;
 mod harness;
 mod hosts;
 mod image_bytes;
+mod image_report;
 mod inputs;
 mod installing;
 mod instcount;

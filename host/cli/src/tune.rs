@@ -81,7 +81,7 @@ fn image_rows(outcome: &Outcome, image: &ImageOutcome) -> Vec<Vec<String>> {
     let ram = |ram: &Option<serde_json::Number>| ram.as_ref().map(ToString::to_string).unwrap_or_default();
     let mut rows = vec![vec![image.name.clone(), outcome.cost.clone(), "RAM".into(), "tuned is".into()]];
     for build in &image.builds {
-        let name = format!("{}{}", build.name.name(), if build.name == image.typed { " (as built)" } else { "" });
+        let name = image.title(build.name);
         let row = |cost| vec![name, Outcome::show(cost), ram(&build.ram), Outcome::change(cost, outcome.best)];
         rows.extend(build.cost.as_ref().and_then(|cost| cost.as_f64()).map(row));
     }

@@ -3,6 +3,7 @@
 pub mod archive;
 mod command;
 pub mod elf;
+pub mod extents;
 mod script;
 mod trace;
 

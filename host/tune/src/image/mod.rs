@@ -34,7 +34,20 @@ pub(crate) fn shareable(message: &str) -> String {
         }
         _ => word.into(),
     };
-    let line = |line: &str| line.split_whitespace().map(short).collect::<Vec<_>>().join(" ");
+    let line = |line: &str| paths_and_words(line).iter().map(|word| short(word)).collect::<Vec<_>>().join(" ");
     let lines = message.lines().take(LINES).map(line).map(|line| format!("{:.200}", line.trim_end_matches(':')));
     lines.collect::<Vec<_>>().join(": ")
+}
+
+/// A blank is taken to be in a folder's name if the path has no `.` or `:` since its last `/`, and goes on later.
+fn paths_and_words(line: &str) -> Vec<String> {
+    let mut words = Vec::<String>::new();
+    for word in line.split_whitespace() {
+        let path = words.iter().rposition(|earlier| earlier.contains('/'));
+        let is_open = |&at: &usize| words[at..].concat().rsplit('/').next().is_some_and(|it| !it.contains(['.', ':']));
+        let start = path.filter(|_| word.contains('/') && !word.starts_with('/')).filter(is_open);
+        let earlier: String = words.drain(start.unwrap_or(words.len())..).collect();
+        words.push(earlier + word);
+    }
+    words
 }

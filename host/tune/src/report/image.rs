@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::Number;
 
+use super::contents::{Share, shares};
 use crate::evaluate::cost::Measured;
 use crate::evaluate::evaluator::Trial;
 use crate::evaluate::unit::Unit;
@@ -27,6 +28,8 @@ pub struct ImageOutcome {
     pub untuned: Vec<Untuned>,
     /// Why no file could be tuned, if none could.
     pub obstacle: Option<String>,
+    /// The stored bytes of the baseline and of the result, by where they come from.
+    pub contents: Vec<Share>,
 }
 
 /// A build without irgym.
@@ -59,7 +62,12 @@ impl ImageOutcome {
         };
         let is_merged = |index| image.whole.as_ref().is_ok_and(|whole| whole.layout.merged.contains_key(&index));
         let tuned = image.inputs.parts().zip(&image.paths).filter(|((index, _), _)| is_merged(*index));
+        let object = best.map(|best| &best.object);
+        // If the link fails, so does the save that follows, which reports it.
+        let result = image.image(object.unwrap_or(&unit.baseline_object)).ok();
+        let contents = result.map(|result| shares(image, [&unit.baseline_object, &result], object.map(|it| &it[..])));
         Some(Self {
+            contents: contents.unwrap_or_default(),
             name: image.name.clone(),
             typed: Stock::as_typed(&image.inputs),
             baseline: image.baseline,
@@ -70,6 +78,11 @@ impl ImageOutcome {
             untuned: image.untuned.iter().cloned().map(|(source, why)| Untuned { source, why }).collect(),
             obstacle: image.whole.as_ref().err().cloned(),
         })
+    }
+
+    /// A stock build's name, which says if it is the one that the user's commands make.
+    pub fn title(&self, build: Stock) -> String {
+        format!("{}{}", build.name(), if build == self.typed { " (as built)" } else { "" })
     }
 
     pub(super) fn remarks(&self) -> Vec<String> {
@@ -83,7 +96,7 @@ impl ImageOutcome {
         let shown = self.untuned.iter().take(SHOWN);
         remarks.extend(shown.map(|Untuned { source, why }| format!("{source} is not tuned: {why}.")));
         let more = self.untuned.len().saturating_sub(SHOWN);
-        remarks.extend((more > 0).then(|| format!("--json says why {more} more are not.")));
+        remarks.extend((more > 0).then(|| format!("The report says why {more} more are not.")));
         remarks
     }
 }

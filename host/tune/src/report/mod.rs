@@ -1,7 +1,9 @@
 //! What a search reports: its outcome as data, the remarks on it, and `report.html`.
 
 mod chart;
+mod contents;
 mod image;
+mod image_page;
 mod outcome;
 pub(crate) mod outputs;
 mod page;
@@ -10,6 +12,7 @@ mod rows;
 mod stock;
 mod table;
 
+pub use contents::{Share, ShareKind, Use};
 pub use image::{Build, ImageOutcome, Untuned};
 pub use outcome::{FileOutcome, KeptFile, Outcome};
 pub(crate) use page::{TITLE, page};

@@ -9,8 +9,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart::chart;
 use super::outcome::Outcome;
-use super::rows;
 use super::table::table;
+use super::{image_page, rows};
 
 /// How the title starts, by which a later run knows the page for one that it may replace.
 pub const TITLE: &str = "irgym tune: ";
@@ -28,17 +28,19 @@ pub fn page(outcome: &Outcome) -> String {
             title { (TITLE) (cost) " " (change) }
             style { (PreEscaped(include_str!("page.css"))) }
             main {
-                h1 { "irgym tune" }
+                h1 { "irgym tune" @if let Some(image) = &outcome.image { ": " (escape_line(&image.name)) } }
                 dl {
                     div { dt { (cost) ", " (outcome.baseline_name()) } dd { (Outcome::show(baseline)) } }
                     div { dt { (cost) ", tuned" } dd { (Outcome::show(best)) } }
                     div { dt { "Change" } dd { (change) } }
                     div { dt { "Evaluations in " (outcome.seconds.round()) " s" } dd { (outcome.counts.evaluations) } }
                 }
+                @if let Some(image) = &outcome.image { (image_page::builds(outcome, image)) }
                 ul {
                     @for remark in outcome.remarks() { li { (escape_line(&remark)) } }
                     li { (cost) " was measured by the plugin " (escape_line(&outcome.plugin.to_string())) "." }
                 }
+                @if let Some(image) = &outcome.image { (image_page::contents(outcome, image)) }
                 h2 { "Best " (cost) " over time" }
                 (chart(outcome))
                 (tables(outcome))
@@ -60,10 +62,12 @@ fn tables(outcome: &Outcome) -> Markup {
     let functions = "Code alone. A function that grew may have taken in one that is gone.";
     let earnings = "What is lost without that choice and with all the others, so these do not add up to the total.";
     html! {
-        (table("By file", None, &["File"], rows::files(files)))
-        (table("Kept from earlier runs", Some(kept), &["File"], rows::kept(&outcome.kept)))
-        (table("By section", Some(sections), &["Section"], rows::sections(files)))
-        (table("By function", Some(functions), &["Function", "File"], rows::functions(files)))
+        @if outcome.image.is_none() {
+            (table("By file", None, &["File"], rows::files(files)))
+            (table("Kept from earlier runs", Some(kept), &["File"], rows::kept(&outcome.kept)))
+            (table("By section", Some(sections), &["Section"], rows::sections(files)))
+            (table("By function", Some(functions), &["Function", "File"], rows::functions(files)))
+        }
         (table("What each part of the recipe earns", Some(earnings), &["Choice", "For"], rows::earnings(files)))
         (table("What each part of the search won", None, &["Part"], rows::parts(outcome)))
     }

@@ -1,4 +1,4 @@
-//! A table of gains, largest first, with a bar for each.
+//! A table of gains or of sizes, largest first, with a bar for each.
 
 use irgym_process::text::escape_line;
 use maud::{Markup, html};
@@ -25,24 +25,36 @@ impl Row {
     }
 }
 
+/// What orders the rows, and the class of each one's bar.
+type Bar = fn(&Row) -> (f64, &'static str);
+
 /// `columns` head the rows' names. With no rows there is no table, and no title.
-pub fn table(title: &str, note: Option<&str>, columns: &[&str], mut rows: Vec<Row>) -> Markup {
-    rows.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-    let largest = rows.iter().map(|row| row.gain.abs()).fold(f64::MIN_POSITIVE, f64::max);
+pub fn table(title: &str, note: Option<&str>, columns: &[&str], rows: Vec<Row>) -> Markup {
+    ordered(title, note, columns, rows, |row| (row.gain, if row.gain < 0.0 { "lost" } else { "won" }))
+}
+
+/// The same, by what is left of each.
+pub fn sizes(title: &str, note: &str, columns: &[&str], rows: Vec<Row>) -> Markup {
+    ordered(title, Some(note), columns, rows, |row| (row.costs.map_or(0.0, |(_, after)| after), "size"))
+}
+
+fn ordered(title: &str, note: Option<&str>, columns: &[&str], mut rows: Vec<Row>, bar: Bar) -> Markup {
+    rows.sort_by(|a, b| bar(b).0.total_cmp(&bar(a).0).then(b.gain.total_cmp(&a.gain)));
+    let largest = rows.iter().map(|row| bar(row).0.abs()).fold(f64::MIN_POSITIVE, f64::max);
     let (open, folded) = rows.split_at(rows.len().min(OPEN_ROWS));
     html! {
         @if !open.is_empty() {
             h2 { (title) }
             @if let Some(note) = note { p { (note) } }
-            (part(columns, open, largest))
+            (part(columns, open, largest, bar))
         }
         @if !folded.is_empty() {
-            details { summary { (folded.len()) " more" } (part(columns, folded, largest)) }
+            details { summary { (folded.len()) " more" } (part(columns, folded, largest, bar)) }
         }
     }
 }
 
-fn part(columns: &[&str], rows: &[Row], largest: f64) -> Markup {
+fn part(columns: &[&str], rows: &[Row], largest: f64, bar: Bar) -> Markup {
     html! {
         table {
             tr {
@@ -62,8 +74,8 @@ fn part(columns: &[&str], rows: &[Row], largest: f64) -> Markup {
                         td.figure { @if before == 0.0 { "new" } @else { (Outcome::change(before, after)) } }
                     }
                     td.figure { (Outcome::show(row.gain)) }
-                    @let width = format!("width:{:.1}%", 100.0 * row.gain.abs() / largest);
-                    td.bar { div class=(if row.gain < 0.0 { "lost" } else { "won" }) style=(width) {} }
+                    @let (length, class) = bar(row);
+                    td.bar { div class=(class) style=(format!("width:{:.1}%", 100.0 * length.abs() / largest)) {} }
                 }
             }
         }

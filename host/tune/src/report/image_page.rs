@@ -1,0 +1,118 @@
+//! What `report.html` shows of a linked image.
+
+use std::collections::BTreeMap;
+
+use irgym_process::text::escape_line;
+use maud::{Markup, html};
+use serde_json::Number;
+
+use super::contents::{Share, ShareKind, Use};
+use super::image::{ImageOutcome, Untuned};
+use super::outcome::Outcome;
+use super::table::{Row, sizes};
+
+/// Of those who use one member.
+const SHOWN_USES: usize = 4;
+
+/// The result against each stock build that counts.
+pub fn builds(outcome: &Outcome, image: &ImageOutcome) -> Markup {
+    let stock = image.builds.iter().filter_map(|it| Some((image.title(it.name), it.cost.as_ref()?.as_f64()?, &it.ram)));
+    let rows: Vec<_> = stock.chain([("tuned".into(), outcome.best, &image.ram)]).collect();
+    let largest = rows.iter().map(|(_, cost, _)| *cost).fold(f64::MIN_POSITIVE, f64::max);
+    let ram = |ram: &Option<Number>| ram.as_ref().map(Number::to_string).unwrap_or_default();
+    html! {
+        table.builds {
+            tr {
+                th { "Build" } th.figure { (escape_line(&outcome.cost)) } th.figure { "RAM" } th.figure { "Tuned is" }
+                @if let Some(fit) = outcome.fit { th.figure { "Fits in " (fit) } }
+                th.bar {}
+            }
+            @for (index, (name, cost, memory)) in rows.iter().enumerate() {
+                @let is_result = index + 1 == rows.len();
+                tr.result[is_result] {
+                    td { (name) } td.figure { (Outcome::show(*cost)) } td.figure { (ram(memory)) }
+                    td.figure { @if !is_result { (Outcome::change(*cost, outcome.best)) } }
+                    @if let Some(fit) = outcome.fit { td.figure { @if *cost <= fit as f64 { "yes" } @else { "no" } } }
+                    @let width = format!("width:{:.1}%", 100.0 * cost / largest);
+                    td.bar { div class=(if is_result { "won" } else { "size" }) style=(width) {} }
+                }
+            }
+        }
+        p { "“own” is the build's compiler with the build's flags." }
+    }
+}
+
+pub fn contents(outcome: &Outcome, image: &ImageOutcome) -> Markup {
+    let all = || image.contents.iter();
+    let members = || all().filter(|share| share.kind == ShareKind::Member);
+    let kinds = format!("Bytes that the image stores. Before is {}, in every table.", outcome.baseline_name());
+    let files = "Inlined code counts for the file that it was inlined into.";
+    let pulled = "Those that were not compiled through irgym. Tuning can only stop calling them.";
+    let functions = "Stored variables too. A function that grew may have taken in one that is gone.";
+    let file = |share: &Share| match &share.library {
+        Some(library) if share.kind == ShareKind::Member => vec![library.clone(), label(share.kind).into()],
+        _ => vec![share.name.clone(), label(share.kind).into()],
+    };
+    let symbols =
+        all().flat_map(|share| share.symbols.iter().map(|(name, sizes)| (vec![name.clone(), share.title()], *sizes)));
+    html! {
+        (sizes("What was tuned", &kinds, &["Bytes of"], summed(all(), |share| vec![describe(share.kind).into()])))
+        (sizes("By file", files, &["File", "Tuned"], summed(all(), file)))
+        (sizes("By library member", pulled, &["Member", "Pulled in by"], summed(members(), |it| vec![it.title(), users(it)])))
+        (sizes("By function", functions, &["Function", "File"], rows(symbols)))
+        @if !image.untuned.is_empty() {
+            h2 { "Sources that were not tuned" }
+            table {
+                tr { th.narrow { "File" } th { "Why" } }
+                @for Untuned { source, why } in &image.untuned {
+                    tr { td { (escape_line(source)) } td { (escape_line(why)) } }
+                }
+            }
+        }
+    }
+}
+
+fn describe(kind: ShareKind) -> &'static str {
+    match kind {
+        ShareKind::Tuned => "Tuned sources",
+        ShareKind::Untuned => "Never tuned: sources that stay apart",
+        ShareKind::Object => "Never tuned: assembly and ready-made objects",
+        ShareKind::Member => "Never tuned: ready-made libraries",
+        ShareKind::Unknown => "Strings, padding and others of no one file",
+    }
+}
+
+fn label(kind: ShareKind) -> &'static str {
+    match kind {
+        ShareKind::Tuned => "yes",
+        ShareKind::Untuned => "no: it stays apart",
+        ShareKind::Object => "no: assembly or ready-made",
+        ShareKind::Member => "no: a library",
+        ShareKind::Unknown => "",
+    }
+}
+
+fn users(member: &Share) -> String {
+    let line = |Use { file, user, symbol }: &Use| match user {
+        Some(user) => format!("{user} in {file}, for {symbol}"),
+        None => format!("{file}, for {symbol}"),
+    };
+    let mut lines: Vec<_> = member.pulled_in_by.iter().take(SHOWN_USES).map(line).collect();
+    let more = member.pulled_in_by.len() - lines.len();
+    lines.extend((more > 0).then(|| format!("and {more} more")));
+    if member.best == 0 { "(nothing, now)".into() } else { lines.join("; ") }
+}
+
+fn summed<'a>(shares: impl Iterator<Item = &'a Share>, names: impl Fn(&Share) -> Vec<String>) -> Vec<Row> {
+    rows(shares.map(|share| (names(share), [share.baseline, share.best])))
+}
+
+/// Adds up the sizes that have the same names.
+fn rows(sizes: impl Iterator<Item = (Vec<String>, [u64; 2])>) -> Vec<Row> {
+    let mut totals = BTreeMap::<_, [u64; 2]>::new();
+    for (names, [before, after]) in sizes {
+        let total = totals.entry(names).or_default();
+        *total = [total[0] + before, total[1] + after];
+    }
+    totals.into_iter().map(|(names, [before, after])| Row::compared(names, before as f64, after as f64)).collect()
+}
