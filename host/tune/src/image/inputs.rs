@@ -92,6 +92,12 @@ impl Inputs {
         }
     }
 
+    /// Whether an object has constructors, and another of the user's has too.
+    pub fn has_ordered_constructors(&self, index: usize) -> bool {
+        let constructs = |object: &&Object| object.is_given && object.elf().has_constructors();
+        constructs(&&self.objects[index]) && self.objects.iter().filter(constructs).count() > 1
+    }
+
     /// Whether a script tells an object from those that have no rule of their own.
     pub fn is_placed_by_file(&self, index: usize) -> bool {
         self.scripts.tell_apart(self.trace.loaded[index].place(), (Path::new("/irgym/whole.o"), None))

@@ -59,6 +59,8 @@ impl Stock {
                 let objects = objects.filter(|&(index, _)| {
                     inputs.can_move(index) && !inputs.is_placed_by_file(index) && !inputs.has_placed_code(index)
                 });
+                // Clang may run a constructor as it compiles, and so ahead of another file's.
+                let objects = objects.filter(|&(index, _)| !inputs.has_ordered_constructors(index));
                 let changes = objects.map(|(index, object)| Ok((index, Change::Replace(object?))));
                 let changes: BTreeMap<_, _> = changes.collect::<Result<_>>()?;
                 if changes.is_empty() {
@@ -81,15 +83,13 @@ impl Stock {
 /// The link of the build's own objects for LTO: those that it makes, or if it makes none, those that it could.
 pub(crate) fn with_own_lto(inputs: &Inputs, scratch: &Scratch) -> Result<LinkCommand> {
     let is_typed = Stock::as_typed(inputs) == Stock::OwnLto;
-    let constructs = |index: usize| inputs.objects[index].elf().has_constructors();
-    // GCC's LTO runs the files' constructors in an order of its own.
-    let has_order = inputs.objects.iter().filter(|it| it.is_given && it.elf().has_constructors()).count() > 1;
     let mut changes = BTreeMap::new();
     for (index, part) in inputs.parts().filter(|(index, _)| inputs.objects[*index].is_given) {
-        // It also misses --wrap for a call between two of its files.
+        // GCC's LTO misses --wrap for a call between two of its files.
         let is_wrapped = inputs.objects[index].elf().offers().any(|symbol| inputs.wrapped.contains(&symbol.name));
         let is_kept = inputs.objects[index].standing == Standing::Kept || inputs.has_placed_code(index);
-        let may = !(is_kept || is_wrapped || (has_order && constructs(index)));
+        // GCC's LTO runs the files' constructors in an order of its own.
+        let may = !(is_kept || is_wrapped || inputs.has_ordered_constructors(index));
         if if is_typed { part.uses_lto } else { may } {
             let missing = || Error::input(format_args!("{} was not compiled with -flto", part.file_name()));
             changes.insert(index, Change::Replace(part.for_lto.as_ref().ok_or_else(missing)?.to_vec()));

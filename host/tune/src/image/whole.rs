@@ -15,6 +15,13 @@ use super::layout::Layout;
 use super::part::Front;
 use crate::evaluate::compiler::Compiler;
 
+/// LLVM runs a constructor as it compiles if it can, and so ahead of those before it. It runs none of a list that has
+/// an entry which is no function. This one takes no bytes, since its key is defined elsewhere. Were the key only
+/// declared, linking the modules would drop the entry.
+const CONSTRUCTORS_IN_ORDER: &str = "@irgym.order = available_externally global i8 0
+@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }]
+  [{ i32, ptr, ptr } { i32 65535, ptr @irgym.order, ptr @irgym.order }]\n";
+
 pub(crate) struct Whole {
     pub layout: Layout,
     pub compiler: Compiler,
@@ -43,8 +50,11 @@ impl Whole {
         };
         let mut modules: Vec<_> = fronts().map(module).collect();
         // A symbol that nothing refers to draws its member in, and keeps no section from being dropped.
-        let wanted: String =
+        let mut wanted: String =
             layout.wanted(inputs).iter().map(|it| format!("module asm \".globl \\22{it}\\22\"\n")).collect();
+        if layout.merged.keys().any(|&index| inputs.has_ordered_constructors(index)) {
+            wanted += CONSTRUCTORS_IN_ORDER;
+        }
         if !wanted.is_empty() {
             let bytes = (layout.merged[&first].header.clone() + &wanted).into();
             modules.push(Input { name: "wanted.ll".into(), bytes });
