@@ -20,7 +20,9 @@ fn tools() -> project::Tools {
     project::Tools::new(IRGYM.as_ref(), &shared_home(), &llvm_folder())
 }
 
-/// Six seeds are each compiler for each core. `make bench ONLY=tune-projects` runs more.
+/// Six seeds are each compiler for each core, and seed 1 has constructors that LLVM would run out of turn.
+///
+/// `make bench ONLY=tune-projects` runs more.
 #[test]
 fn a_tuned_project_does_what_its_stock_build_does() {
     let report = project::run(&tools(), 0..6, 2);

@@ -125,8 +125,8 @@ impl<'a> Ledger<'a> {
     fn of(image: &'a Subject) -> Self {
         let (shares, objects, definers, offered) = Default::default();
         let mut ledger = Self { image, shares, objects, definers, offered };
-        ledger.add("(strings, padding and others of no one file)".into(), ShareKind::Unknown, None);
-        ledger.add("(tuned code of no one file)".into(), ShareKind::Tuned, None);
+        ledger.add("(of no one file)".into(), ShareKind::Unknown, None);
+        ledger.add("(of several tuned files)".into(), ShareKind::Tuned, None);
         let paths: HashMap<_, _> = image.inputs.parts().map(|(index, _)| index).zip(&image.paths).collect();
         for (index, loaded) in image.inputs.trace.loaded.iter().enumerate() {
             let merged = image.whole.as_ref().ok().and_then(|whole| whole.layout.merged.get(&index));

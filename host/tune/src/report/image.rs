@@ -96,7 +96,7 @@ impl ImageOutcome {
         let shown = self.untuned.iter().take(SHOWN);
         remarks.extend(shown.map(|Untuned { source, why }| format!("{source} is not tuned: {why}.")));
         let more = self.untuned.len().saturating_sub(SHOWN);
-        remarks.extend((more > 0).then(|| format!("The report says why {more} more are not.")));
+        remarks.extend((more > 0).then(|| format!("Not tuned: {more} more, which the report lists.")));
         remarks
     }
 }

@@ -58,7 +58,9 @@ pub fn contents(outcome: &Outcome, image: &ImageOutcome) -> Markup {
     html! {
         (sizes("What was tuned", &kinds, &["Bytes of"], summed(all(), |share| vec![describe(share.kind).into()])))
         (sizes("By file", files, &["File", "Tuned"], summed(all(), file)))
-        (sizes("By library member", pulled, &["Member", "Pulled in by"], summed(members(), |it| vec![it.title(), users(it)])))
+        div.members {
+            (sizes("By library member", pulled, &["Member", "Pulled in by"], summed(members(), |it| vec![it.title(), users(it)])))
+        }
         (sizes("By function", functions, &["Function", "File"], rows(symbols)))
         @if !image.untuned.is_empty() {
             h2 { "Sources that were not tuned" }
@@ -86,7 +88,7 @@ fn label(kind: ShareKind) -> &'static str {
     match kind {
         ShareKind::Tuned => "yes",
         ShareKind::Untuned => "no: it stays apart",
-        ShareKind::Object => "no: assembly or ready-made",
+        ShareKind::Object => "no: assembly or object",
         ShareKind::Member => "no: a library",
         ShareKind::Unknown => "",
     }
@@ -99,8 +101,8 @@ fn users(member: &Share) -> String {
     };
     let mut lines: Vec<_> = member.pulled_in_by.iter().take(SHOWN_USES).map(line).collect();
     let more = member.pulled_in_by.len() - lines.len();
-    lines.extend((more > 0).then(|| format!("and {more} more")));
-    if member.best == 0 { "(nothing, now)".into() } else { lines.join("; ") }
+    lines.extend((more > 0).then(|| format!("And {more} more")));
+    if member.best == 0 { "(nothing, now)".into() } else { lines.join(". ") }
 }
 
 fn summed<'a>(shares: impl Iterator<Item = &'a Share>, names: impl Fn(&Share) -> Vec<String>) -> Vec<Row> {

@@ -132,7 +132,8 @@ impl<'a> Trial<'a> {
         finding.is_tuned = outcome["image"]["is_tuned"] == true;
         finding.refusal = outcome["image"]["obstacle"].as_str().map(|why| format!("no file could be tuned: {why}"));
         let (rebuilt, _) = self.build("rebuilt", "--strict --recipe ../tuned/recipe.json")?;
-        same(&format!("the tuned image, against `{}`,", outcome["image"]["baseline"]), &rebuilt)?;
+        let made = if finding.is_tuned { "tuned" } else { outcome["image"]["baseline"].as_str().unwrap_or_default() };
+        same(&format!("the rebuilt image ({made})"), &rebuilt)?;
         let (before, after) = (self.flash("stock"), self.flash("rebuilt"));
         let typed = &outcome["stock"][outcome["image"]["typed"].as_str().unwrap_or_default()];
         if *typed != before || outcome["best"] != after || after > before {
