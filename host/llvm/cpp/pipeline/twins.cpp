@@ -60,8 +60,8 @@ private:
   bool areFalse(const Body &left, const Body &right) {
     if (left.code.size() != right.code.size())
       return false;
-    bool differs = left.function->getMetadata(LLVMContext::MD_kcfi_type) !=
-                   right.function->getMetadata(LLVMContext::MD_kcfi_type);
+    bool differs =
+        left.function->getMetadata(LLVMContext::MD_kcfi_type) != right.function->getMetadata(LLVMContext::MD_kcfi_type);
     // Two functions become equal once the functions that they use are merged.
     bool dependsOnOthers = false;
     for (const auto [ours, theirs] : zip(left.code, right.code)) {
