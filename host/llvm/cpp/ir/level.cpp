@@ -17,7 +17,7 @@ bool showsOptimising(const Instruction &instruction) {
 // `-O0` forbids inlining every function that does not demand it. At another level, that is its author's wish.
 bool isFromO0(const Module &module) {
   return all_of(module, [](const Function &f) {
-    bool isFixed = f.hasFnAttribute(Attribute::NoInline) || f.hasFnAttribute(Attribute::AlwaysInline);
+    const bool isFixed = f.hasFnAttribute(Attribute::NoInline) || f.hasFnAttribute(Attribute::AlwaysInline);
     return f.isDeclaration() || (isFixed && !f.hasMinSize() && none_of(instructions(f), showsOptimising));
   });
 }
@@ -26,7 +26,7 @@ bool clearOnCalls(Function &f) {
   bool changed = false;
   for (Instruction &instruction : instructions(f))
     if (auto *call = dyn_cast<CallBase>(&instruction)) {
-      AttributeList before = call->getAttributes();
+      const AttributeList before = call->getAttributes();
       call->removeFnAttr(Attribute::MinSize);
       call->removeFnAttr(Attribute::OptimizeForSize);
       changed |= call->getAttributes() != before;
@@ -39,7 +39,7 @@ bool clearOnCalls(Function &f) {
 bool irgym_set_level(LLVMModuleRef module, bool forSize) {
   bool changed = false, fromO0 = isFromO0(*unwrap(module));
   for (Function &f : *unwrap(module)) {
-    AttributeList before = f.getAttributes();
+    const AttributeList before = f.getAttributes();
     if (fromO0) {
       f.removeFnAttr(Attribute::OptimizeNone);
       if (!f.hasFnAttribute(Attribute::Naked))
