@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
+use irgym_toolchain::image::archive::Member;
 use irgym_toolchain::image::elf::Elf;
 use irgym_toolchain::image::extents::{Extent, Extents, references};
 use serde::Serialize;
@@ -74,8 +75,8 @@ struct Ledger<'a> {
     /// The object of each share that has one.
     objects: BTreeMap<usize, &'a [u8]>,
     definers: HashMap<String, Vec<(Claim, usize)>>,
-    /// The library, the member and its bytes for each symbol that a library offers.
-    offered: OnceCell<HashMap<String, (&'a Path, &'a Path, &'a [u8])>>,
+    /// The library and the member for each symbol that a library offers.
+    offered: OnceCell<HashMap<String, (&'a Path, &'a Member)>>,
 }
 
 /// `images` are the baseline and the result, and `tuned` is the object that the result has for the merged sources.
@@ -174,12 +175,12 @@ impl<'a> Ledger<'a> {
             let libraries = trace.files.iter().filter_map(|path| Some((path, trace.archives.get(path)?)));
             for (path, member) in libraries.flat_map(|(path, members)| members.iter().map(move |it| (path, it))) {
                 for symbol in Elf::read(&member.bytes).unwrap_or_default().offers() {
-                    offered.entry(symbol.name.clone()).or_insert((&**path, &*member.name, &*member.bytes));
+                    offered.entry(symbol.name.clone()).or_insert((&**path, member));
                 }
             }
             offered
         });
-        if let Some(&(library, name, bytes)) = offered.get(symbol) {
+        if let Some(&(library, Member { name, bytes, .. })) = offered.get(symbol) {
             let share = self.add(last(name), ShareKind::Member, Some(last(library)));
             self.define(share, bytes, &Elf::read(bytes).unwrap_or_default());
         }
