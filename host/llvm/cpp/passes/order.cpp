@@ -124,8 +124,9 @@ struct Order : ModulePass {
     std::vector<MachineFunction *> chosen;
     std::vector<size_t> places;
     for (const auto [place, function] : enumerate(all))
-      if (MachineFunction *code = machine.getMachineFunction(*function); code && !code->isOutlined() && plan.has(function, "order", "calls")) {
-        chosen.push_back(code);
+      if (const MachineFunction *code = machine.getMachineFunction(*function);
+          code && !code->isOutlined() && plan.has(function, "order", "calls")) {
+        chosen.push_back(machine.getMachineFunction(*function));
         places.push_back(place);
       }
     Arrangement arrangement(chosen);

@@ -356,9 +356,9 @@ struct Outline : ModulePass {
     MachineModuleInfo &machine = getAnalysis<MachineModuleInfoWrapperPass>().getMMI();
     MapVector<std::pair<const TargetSubtargetInfo *, unsigned>, std::vector<MachineFunction *>> alike;
     for (const Function &function : module)
-      if (MachineFunction *code = machine.getMachineFunction(function); code && mayOutlineFrom(*code))
+      if (const MachineFunction *code = machine.getMachineFunction(function); code && mayOutlineFrom(*code))
         if (const std::optional<unsigned> leastSaving = plan.number(function, "outline"))
-          alike[{&code->getSubtarget(), *leastSaving}].push_back(code);
+          alike[{&code->getSubtarget(), *leastSaving}].push_back(machine.getMachineFunction(function));
     unsigned count = 0;
     for (const auto &[shared, functions] : alike) {
       Outliner outliner(*shared.first, machine);
