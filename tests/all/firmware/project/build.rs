@@ -79,6 +79,8 @@ impl Plan {
     }
 
     /// `LAUNCHER` goes before the compiler. `board.o` and `kernel.o` are the runtime, which the build does not make.
+    ///
+    /// GCC's LTO would call `scaled` past its wrapper, and the stock build would then be the wrong one.
     pub fn makefile(self, llvm: &Path, objects: &[String], members: &[String], random: &mut Rng) -> String {
         let Toolchain { is_gcc, .. } = self.toolchain;
         let (compiler, gcc, flags) = (self.toolchain.compiler(llvm), self.toolchain.gcc(), self.flags(random));
@@ -97,6 +99,7 @@ impl Plan {
              image: $(OBJECTS) libparts.a\n\
              \t$(CC) $(CFLAGS) $(LDFLAGS) $(OBJECTS) board.o kernel.o libparts.a -L$(LIBGCC) -lgcc -o $@\n\
              libparts.a: $(MEMBERS)\n\t{archiver} rcs $@ $^\n\
+             scaled.o: CFLAGS += -fno-lto\n\
              bridge.o: bridge.S\n\t$(CC) $(CFLAGS) -c $< -o $@\n\
              narrow.o: twice.c\n\t$(CC) $(CFLAGS) -DNAME=narrow -DTYPE=u8 -c $< -o $@\n\
              wide.o: twice.c\n\t$(CC) $(CFLAGS) -DNAME=wide -DTYPE=u32 -c $< -o $@\n"
