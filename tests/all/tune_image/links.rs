@@ -131,3 +131,21 @@ fn a_librarys_constructors_keep_the_order_in_which_its_members_were_loaded() {
     assert!(is_tuned(&merged(&folder, "gcc", "$CC -Os main.c vendor.lib -o app", ""), "main.c"));
     assert_eq!(folder.shell("./app").ok(), "outer\ninner\n");
 }
+
+#[test]
+fn a_build_whose_lto_may_skip_a_wrapper_stays_as_it_is() {
+    let folder = native();
+    folder.write("wrapper.c", "int __real_sum(int);\nint __wrap_sum(int n) { return __real_sum(n) + 1000; }\n");
+    let build = |launcher: &str| {
+        let gcc = format!("{launcher} gcc -Os -flto");
+        folder.shell(&format!(
+            "{gcc} -c main.c sum.c wrapper.c; {gcc} -Wl,--wrap=sum main.o sum.o wrapper.o -o app; ./app"
+        ))
+    };
+    let expected = build("").ok();
+    build(&format!("irgym cc {RECORD}")).ok();
+    let tuned = folder.shell("irgym tune recorded -o tuned --json --evaluations 1");
+    assert_says(&tuned.stderr, &["--wrap=sum", "-fno-lto"]);
+    assert_eq!(tuned.json()["stock"].as_object().unwrap().keys().collect::<Vec<_>>(), ["own -flto"]);
+    assert_eq!(build(&format!("irgym cc {STRICT}")).ok(), expected);
+}

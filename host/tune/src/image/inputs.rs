@@ -92,6 +92,21 @@ impl Inputs {
         }
     }
 
+    /// Fails if the build's own image may call a function past its wrapper, which no other way to build it would do.
+    pub fn check_wraps(&self) -> Result<()> {
+        // GCC's objects for LTO are ELF. Only the start-up code calls `main`.
+        let is_gccs = |part: &Part| part.uses_lto && part.for_lto.as_ref().is_some_and(|it| it.starts_with(b"\x7fELF"));
+        let mut offered =
+            self.parts().filter(|(_, part)| is_gccs(part)).flat_map(|(at, _)| self.objects[at].elf().offers());
+        match offered.find(|symbol| symbol.name != "main" && self.wrapped.contains(&symbol.name)) {
+            Some(symbol) => Err(Error::input(format_args!(
+                "GCC's LTO may skip --wrap={}, and another build would not: compile its file with -fno-lto",
+                symbol.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Whether an object has constructors, and another of the user's has too.
     pub fn has_ordered_constructors(&self, index: usize) -> bool {
         let constructs = |object: &&Object| object.is_given && object.elf().has_constructors();

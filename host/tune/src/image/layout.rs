@@ -42,6 +42,7 @@ struct Census<'a> {
 impl Layout {
     pub fn of(inputs: &Inputs, purpose: Purpose, pool: &Pool) -> Result<Self> {
         inputs.check_readable()?;
+        inputs.check_wraps()?;
         let (census, mut layout) = (Census::of(inputs), Self { merged: BTreeMap::new(), apart: BTreeMap::new() });
         let judged = pool.each(inputs.parts(), |(index, part)| {
             let front = match (&part.front, inputs.objects[index].standing) {

@@ -46,6 +46,9 @@ impl Stock {
 
     /// Any but the user's own is refused if it loses or moves what that one has placed.
     pub(crate) fn link(self, inputs: &Inputs, clangs: Option<ClangObjects>, pool: &Arc<Pool>) -> Result<Linked> {
+        if self != Self::as_typed(inputs) {
+            inputs.check_wraps()?;
+        }
         let scratch = Scratch::new()?;
         let tried = |command: LinkCommand, scratch| {
             Ok::<_, Error>(Linked { image: Bytes::new(command.trace()?.image?.into()), command, _scratch: scratch })
