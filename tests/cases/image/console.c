@@ -10,7 +10,8 @@ void print(const char *name, unsigned value) {
   char text[14], *start = text + sizeof text;
   *--start = 0;
   *--start = '\n';
-  do *--start = '0' + value % 10;
+  do
+    *--start = '0' + value % 10;
   while (value /= 10);
   *--start = ' ';
   host(4, name);

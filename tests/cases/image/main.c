@@ -18,7 +18,8 @@ int main(void) {
   volatile unsigned *timer = (unsigned *)0xe000e010;
   timer[1] = 5000;
   timer[0] = 7;
-  while (ticks < 3) {}
+  while (ticks < 3) {
+  }
   timer[0] = 0;
   sort(values, 8);
   print("version", VERSION);

@@ -6,7 +6,8 @@ unsigned checksum(const void *data, unsigned size) {
   unsigned state = ~0u;
   for (const unsigned char *next = data; size--; next++) {
     state ^= *next;
-    for (int bit = 0; bit < 8; bit++) state = step(state, 0xedb88320);
+    for (int bit = 0; bit < 8; bit++)
+      state = step(state, 0xedb88320);
   }
   return ~state;
 }
@@ -15,7 +16,8 @@ void sort(int *values, int count) {
   for (int gap = count / 2; gap > 0; gap /= 2)
     for (int end = gap; end < count; end++) {
       int value = values[end], at = end;
-      for (; at >= gap && values[at - gap] > value; at -= gap) values[at] = values[at - gap];
+      for (; at >= gap && values[at - gap] > value; at -= gap)
+        values[at] = values[at - gap];
       values[at] = value;
     }
 }
