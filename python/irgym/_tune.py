@@ -78,6 +78,12 @@ def tune(
 declare(tune, _KEYWORDS)
 
 
-def cc(recipe: PathLike, arguments: Words, *, timeout: float = 3600, worker_memory: int = MOST_MEMORY) -> int:
-    """Does what `irgym cc` does with clang's arguments, and returns clang's exit status."""
-    return _native.cc(Session(Settings.of(None, timeout, worker_memory=worker_memory)).engine, recipe, words(arguments))
+def cc(
+    recipe: PathLike, arguments: Words, *, strict: bool = False, timeout: float = 3600, worker_memory: int = MOST_MEMORY
+) -> int:
+    """Does what `irgym cc --recipe` does with a compiler's arguments, and returns the compiler's exit status.
+
+    With `strict`, a recipe that is stale or does not apply raises an error.
+    """
+    engine = Session(Settings.of(None, timeout, worker_memory=worker_memory)).engine
+    return _native.cc(engine, recipe, words(arguments), strict)

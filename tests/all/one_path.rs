@@ -18,7 +18,7 @@ fn compile(path: &str, choices: Json) -> Result<Vec<u8>> {
     let mut state = State::new(&Engine::without_plugins(settings()), &program(path, THUMB));
     let compiled = state.request(|state| ask::Compile {
         state,
-        setup: Setup { level: Level::Oz, whole: None, reference: None },
+        setup: Setup { level: Level::Oz, whole: None, reference: None, sketch: None },
         choices: choices.clone(),
         scrutiny: Scrutiny::Quick,
         afresh: false,

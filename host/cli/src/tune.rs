@@ -5,7 +5,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use irgym::Error;
 use irgym_process::text;
-use irgym_tune::{ImageOutcome, Options, Outcome, Progress};
+use irgym_tune::{BuildRow, ImageOutcome, Options, Outcome, Progress};
 
 use crate::output;
 
@@ -70,23 +70,20 @@ pub fn run(Arguments { inputs, json, mut options }: Arguments) -> anyhow::Result
         return Err(Error::interrupted().into());
     }
     printed?;
-    match outcome.fit.filter(|_| outcome.fits == Some(false)) {
-        Some(fit) => anyhow::bail!("{} is {}, which does not fit in {fit}", outcome.cost, Outcome::show(outcome.best)),
-        None => Ok(()),
+    if let Some(fit) = outcome.fit.filter(|&fit| outcome.best > fit as f64) {
+        anyhow::bail!("{} is {}, which does not fit in {fit}", outcome.cost, Outcome::show(outcome.best));
     }
+    anyhow::ensure!(outcome.fits != Some(false), "the image does not fit in the regions of its linker script");
+    Ok(())
 }
 
 /// Each stock build that counts, with what the result gains on it.
 fn image_rows(outcome: &Outcome, image: &ImageOutcome) -> Vec<Vec<String>> {
-    let ram = |ram: &Option<serde_json::Number>| ram.as_ref().map(ToString::to_string).unwrap_or_default();
-    let mut rows = vec![vec![image.name.clone(), outcome.cost.clone(), "RAM".into(), "tuned is".into()]];
-    for build in &image.builds {
-        let name = image.title(build.name);
-        let row = |cost| vec![name, Outcome::show(cost), ram(&build.ram), Outcome::change(cost, outcome.best)];
-        rows.extend(build.cost.as_ref().and_then(|cost| cost.as_f64()).map(row));
-    }
-    rows.push(vec!["tuned".into(), Outcome::show(outcome.best), ram(&image.ram), String::new()]);
-    rows
+    let heads = [&*image.name, &outcome.cost, "RAM", "tuned is"].into_iter().chain(outcome.fits.map(|_| "fits"));
+    let row = |BuildRow { name, cost, ram, change, fits, .. }| {
+        [name, Outcome::show(cost), ram, change].into_iter().chain(fits.map(String::from)).collect()
+    };
+    [heads.map(String::from).collect()].into_iter().chain(outcome.builds().into_iter().map(row)).collect()
 }
 
 fn file_rows(outcome: &Outcome) -> Vec<Vec<String>> {
@@ -109,7 +106,7 @@ fn file_rows(outcome: &Outcome) -> Vec<Vec<String>> {
 
 fn print(outcome: &Outcome, options: &Options) -> std::io::Result<()> {
     let mut rows = outcome.image.as_ref().map_or_else(|| file_rows(outcome), |image| image_rows(outcome, image));
-    for column in 1..4 {
+    for column in 1..rows[0].len() {
         let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
         rows.iter_mut().for_each(|row| row[column] = format!("{:>width$}", row[column]));
     }

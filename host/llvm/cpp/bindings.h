@@ -319,6 +319,11 @@ Hidden *irgym_hide_symbols(LLVMModuleRef module, Slice exports, Slice wrapped);
 // Follows the optimiser, and frees `hidden`. A stand-in is an empty definition of a symbol that was hidden.
 void irgym_finish_whole(LLVMModuleRef module, Hidden *hidden, bool with_stand_ins);
 
+// pipeline/sketch.cpp
+
+// Strips the debug information. `features` are added to each function's.
+void irgym_sketch(LLVMModuleRef module, bool ignores_math_errno, Slice features);
+
 // passes/registry.cpp
 
 // The kinds of choice that irgym's own passes carry out.

@@ -120,6 +120,8 @@ requests! {
         object: Bytes,
         queries: Vec<Arc<Query>>,
     } -> Vec<Value>;
+    /// Does the work of a later [`Compile`] under full scrutiny, but for its guards. Nothing leaves the worker.
+    prepare: Prepare { state: StateId, setup: Setup, choices: Choices } -> ();
     /// A whole program with no choices, and with an empty definition for each symbol that it hides.
     stand_ins: StandIns { state: StateId, setup: Setup } -> Bytes;
     inspect: Inspect { bitcode: Bytes } -> Traits;

@@ -19,6 +19,17 @@ pub struct Setup {
     pub whole: Option<Visibility>,
     /// Real clang's object, which the guards compare with. Without it they take the compile with no choices.
     pub reference: Option<Bytes>,
+    /// Present if the objects are only to be measured.
+    pub sketch: Option<Sketch>,
+}
+
+/// A compile of a whole program without its debug information and its dead code, which is quicker.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Sketch {
+    /// As if the sources had `-fno-math-errno`.
+    pub ignores_math_errno: bool,
+    /// As if the target had these too, such as `+zcb,+zcmp`.
+    pub features: String,
 }
 
 /// What a whole program's link needs to see.

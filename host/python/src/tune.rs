@@ -59,8 +59,14 @@ pub fn write_file(py: Python<'_>, path: PathBuf, contents: &[u8]) -> PyResult<()
 
 /// Returns clang's exit status, or a signal's number below 0.
 #[pyfunction]
-pub fn cc(py: Python<'_>, engine: &Engine, recipe: PathBuf, arguments: Vec<std::ffi::OsString>) -> PyResult<i32> {
-    let cc = irgym_tune::Cc { task: irgym_tune::Task::Follow(recipe), is_strict: false };
+pub fn cc(
+    py: Python<'_>,
+    engine: &Engine,
+    recipe: PathBuf,
+    arguments: Vec<std::ffi::OsString>,
+    is_strict: bool,
+) -> PyResult<i32> {
+    let cc = irgym_tune::Cc { task: irgym_tune::Task::Follow(recipe), is_strict };
     let status = wait(py, || cc.run(&arguments, engine.0.settings()))?;
     Ok(status.code().or(status.signal().map(|signal| -signal)).unwrap_or(1))
 }

@@ -9,6 +9,7 @@ use crate::evaluate::noise::Ratio;
 use crate::evaluate::project::Project;
 use crate::evaluate::unit::Unit;
 use crate::folder::Folder;
+use crate::image::advice::advise;
 use crate::image::record::Record;
 use crate::options::Options;
 use crate::recipe::{FileRecipe, left_out_note};
@@ -73,6 +74,7 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
 
     let mut chosen = so_far(&schedule);
     let settled = searched.and_then(|()| settle(project, &mut chosen));
+    let settled = settled.and_then(|()| look_over_image(project, &schedule, &mut chosen));
     let mut outcome = outcome(project, &schedule, &chosen);
     outcome.is_final = settled.is_ok();
     outcome.interrupted = settled.as_ref().is_err_and(|error| error.kind == ErrorKind::Interrupted);
@@ -109,7 +111,18 @@ fn searches<'a>(project: &'a Project, starts: &[Vec<FileRecipe>]) -> Vec<Search<
 }
 
 fn so_far(schedule: &Schedule) -> Chosen {
-    Chosen { bests: schedule.bests(), total: schedule.total, noise: None, run_time: None }
+    let (noise, run_time, regions, advice) = Default::default();
+    Chosen { bests: schedule.bests(), total: schedule.total, noise, run_time, regions, advice }
+}
+
+/// For a record, finds what the result takes of each region, and what the user's own flags could save.
+fn look_over_image(project: &Project, schedule: &Schedule, chosen: &mut Chosen) -> Result<()> {
+    let Some(image) = &project.units[0].image else { return Ok(()) };
+    chosen.regions = image.linked(chosen.bests[0].as_ref().map(|best| &best.object))?.command.regions()?;
+    if let Some(trial) = schedule.searches().find_map(|search| search.current.as_ref()) {
+        chosen.advice = advise(image, &project.cost, trial)?;
+    }
+    Ok(())
 }
 
 /// Takes the last measurements, and goes back to the baseline if they show no gain or too much slowdown.

@@ -161,6 +161,10 @@ impl Answers for Session {
         self.observe(self.compiler(state, setup)?, choices, &object, &queries)
     }
 
+    fn prepare(&mut self, request: ask::Prepare) -> Result<()> {
+        self.compiler(request.state, request.setup)?.prepare(&request.choices)
+    }
+
     fn stand_ins(&mut self, request: ask::StandIns) -> Result<Bytes> {
         self.compiler(request.state, request.setup)?.with_stand_ins()
     }

@@ -17,7 +17,7 @@ mod symbols;
 mod tables;
 mod target;
 
-use irgym_protocol::choices::Findings;
+use irgym_protocol::choices::{Choices, Findings};
 use irgym_protocol::{Error, Result};
 
 use elf::Elf;
@@ -72,9 +72,11 @@ impl Reference {
         self.admit_needing(candidate, &[])
     }
 
-    /// The same for an object that keeps the source's calls to the library, where clang's has others in their place.
-    pub fn admit_with_library_calls(&self, candidate: &[u8]) -> Result<()> {
-        self.admit_needing(candidate, symbols::REWRITTEN_ROUTINES)
+    /// The same for an object under these choices, some of which trade one library routine for another.
+    pub fn admit_under(&self, choices: &Choices, candidate: &[u8]) -> Result<()> {
+        let is_chosen = |kind| choices.module.iter().any(|choice| choice.kind() == kind);
+        let traded = symbols::TRADED.into_iter().filter(|(kind, _)| is_chosen(*kind));
+        self.admit_needing(candidate, &traded.flat_map(|(_, routines)| routines).copied().collect::<Vec<_>>())
     }
 
     fn admit_needing(&self, candidate: &[u8], allowed: &[&str]) -> Result<()> {

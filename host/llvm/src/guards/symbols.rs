@@ -16,8 +16,15 @@ pub struct Global {
     pub traits: String,
 }
 
+/// For a kind of choice, the routines that it may call in place of those that clang's object does.
+pub const TRADED: [(&str, &[&str]); 2] = [("library", REWRITTEN_ROUTINES), ("routines", BASIC_ROUTINES)];
+
+/// The short routines that divide signed numbers, and that subtract, leave the work to these.
+const BASIC_ROUTINES: &[&str] =
+    &["__aeabi_uidivmod", "__aeabi_uldivmod", "__aeabi_fadd", "__aeabi_dadd", "__addsf3", "__adddf3"];
+
 /// The library routines whose calls LLVM turns into calls of others, unless the choice `library:as-written` stops it.
-pub const REWRITTEN_ROUTINES: &[&str] = &[
+const REWRITTEN_ROUTINES: &[&str] = &[
     "exp2", "exp2f", "fprintf", "fputs", "fwrite", "malloc", "memcmp", "pow", "powf", "printf", "puts", "sprintf",
     "stpcpy", "strcat", "strchr", "strcmp", "strcpy", "strcspn", "strncat", "strncmp", "strpbrk", "strrchr", "strstr",
 ];

@@ -1,7 +1,7 @@
 //! A whole program: which of its symbols stay visible to the link.
 
 use irgym_protocol::Result;
-use irgym_protocol::compile::Visibility;
+use irgym_protocol::compile::{Sketch, Visibility};
 
 use crate::Module;
 use crate::ffi::{self, collect};
@@ -11,6 +11,11 @@ impl Module {
     pub fn needed_symbols(&self) -> Vec<String> {
         // SAFETY: the module is live.
         collect(|names| unsafe { ffi::irgym_needed_symbols(self.raw(), names) })
+    }
+
+    pub fn sketch(&mut self, Sketch { ignores_math_errno, features }: &Sketch) {
+        // SAFETY: the module is live and ours to change.
+        unsafe { ffi::irgym_sketch(self.raw_mut(), *ignores_math_errno, features.into()) }
     }
 
     /// Hides the symbols that the link does not need, and calls `optimise`. With `with_stand_ins`, each of them then gets

@@ -4,10 +4,12 @@ pub mod archive;
 mod command;
 pub mod elf;
 pub mod extents;
+mod regions;
 mod script;
 mod trace;
 
 pub use command::{Change, LinkCommand};
+pub use regions::{Overflows, Region};
 pub use script::Scripts;
 pub use trace::{Loaded, Trace};
 

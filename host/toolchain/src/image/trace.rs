@@ -10,10 +10,12 @@ use irgym_protocol::{Error, Result};
 
 use super::archive::{self, Member};
 use super::elf::Elf;
-use super::{LinkCommand, MAX_FILE_BYTES, Scripts};
+use super::{LinkCommand, MAX_FILE_BYTES, Overflows, Scripts, regions};
 
 /// Of a command's output, only this much is sure to be kept.
 const MAX_TRACE_BYTES: usize = 1 << 20;
+/// With this, a linker writes an image whatever is wrong with it.
+const TOLERANT: &[&str] = &["-Wl,--noinhibit-exec"];
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 
 /// An object or a shared library that a link loads.
@@ -33,6 +35,8 @@ pub struct Trace {
     pub archives: BTreeMap<PathBuf, Vec<Member>>,
     /// The error has what the linker said.
     pub image: Result<Vec<u8>>,
+    /// If there are any, the user's own link would fail, and the image is only fit to be measured.
+    pub overflows: Overflows,
     /// What `--dependency-file` would write for the link's own output.
     pub dependencies: Vec<u8>,
     scripts: Vec<Vec<u8>>,
@@ -60,12 +64,14 @@ impl Loaded {
 impl LinkCommand {
     /// Links in a scratch folder. Where an archive has several members of one name, all count as loaded if one is.
     pub fn trace(&self) -> Result<Trace> {
-        self.trace_with(&[])
+        match self.trace_with(&[])? {
+            Trace { overflows, .. } if !overflows.is_empty() => Ok(Trace { overflows, ..self.trace_with(TOLERANT)? }),
+            trace => Ok(trace),
+        }
     }
 
-    /// As [`LinkCommand::trace`], but it tells namesakes apart, and goes on past an image that does not fit.
+    /// As [`LinkCommand::trace`], but it tells namesakes apart, and goes on past any error that the linker can.
     pub fn probe(&self) -> Result<Trace> {
-        const TOLERANT: &[&str] = &["-Wl,--noinhibit-exec"];
         let mut trace = self.trace_with(TOLERANT)?;
         if trace.dependencies.is_empty() {
             let silent = || Error::command("the linker did not list what it read: irgym needs GNU ld 2.35 or lld");
@@ -138,12 +144,13 @@ impl LinkCommand {
                 Err(Error::command("the link fails").note(finished.stderr.end()))
             }
         };
+        let overflows = if image.is_ok() { Overflows::new() } else { regions::overflows(&finished.stderr.text()) };
         let listed = scratch.size("read.d").map(|_| scratch.read("read.d", MAX_FILE_BYTES)).transpose()?;
         let listed = listed.unwrap_or_default();
         let rest = listed.iter().position(|&byte| byte == b':').map(|colon| &listed[colon..]);
         let dependencies = rest.map(|rest| [self.output().as_os_str().as_bytes(), rest].concat()).unwrap_or_default();
         let (loaded, files, archives, scripts, unfound, plan) = Default::default();
-        let mut trace = Trace { loaded, files, archives, scripts, unfound, plan, image, dependencies };
+        let mut trace = Trace { loaded, files, archives, scripts, unfound, plan, image, overflows, dependencies };
 
         // Each file has a rule of its own, on a line that ends in a colon. Those of LTO have gone by now.
         for name in listed.split(|&byte| byte == b'\n').filter_map(|line| line.strip_suffix(b":")) {

@@ -62,23 +62,22 @@ impl Rebuild<'_> {
         let (call, scratch) = (self.call, Scratch::new()?);
         let output = Path::new(call.arguments.output().unwrap_or("a.out".as_ref()));
         let is_ours = output.file_name().is_some_and(|name| name.to_string_lossy() == self.image.name);
-        if call.has_sources() {
-            // So the diagnostics and the dependency files are the compiler's own.
-            let status = call.invocation.as_typed()?;
-            if !status.success() || !is_ours {
-                return Ok(status);
-            }
+        // So the diagnostics and the dependency files are the compiler's own.
+        let first = call.has_sources().then(|| call.invocation.as_typed()).transpose()?;
+        if let Some(status) = first.filter(|_| !is_ours) {
+            return Ok(status);
         }
+        let as_typed = || first.map_or_else(|| call.invocation.as_typed(), Ok);
         let inputs = call.link(wish, &scratch).and_then(|(link, products)| {
             products.iter().try_for_each(write)?;
             link.makes_image().then(|| Inputs::of(link)).transpose()
         });
         let mut inputs = match unless_fatal(inputs)? {
             Ok(Some(inputs)) => inputs,
-            Ok(None) => return call.invocation.as_typed(),
+            Ok(None) => return as_typed(),
             Err(error) => {
                 // If the link is wrong, the linker has the words for it.
-                let status = call.invocation.as_typed()?;
+                let status = as_typed()?;
                 return if status.success() && is_ours { self.give_up(error).map(|()| status) } else { Ok(status) };
             }
         };
@@ -91,15 +90,17 @@ impl Rebuild<'_> {
         let failure = match is_wanted.then(|| unless_fatal(self.make(&inputs))).transpose()? {
             Some(Ok(linked)) => {
                 self.check_freshness(&inputs)?;
+                if first.is_some_and(|status| !status.success()) && linked.image.overflows.is_empty() {
+                    call.note("that was the link without the recipe, and the tuned one follows");
+                }
                 return self.finish(&linked.command, &inputs);
             }
             Some(Err(error)) if call.is_refused() => return Err(error),
             failure => failure.and_then(Result::err),
         };
         let status = match typed {
-            _ if call.has_sources() => ExitStatus::default(),
-            Stock::OwnLto => self.finish(&with_own_lto(&inputs, &scratch)?, &inputs)?,
-            _ => call.invocation.as_typed()?,
+            Stock::OwnLto if first.is_none() => self.finish(&with_own_lto(&inputs, &scratch)?, &inputs)?,
+            _ => as_typed()?,
         };
         if status.success() && is_ours {
             self.check_freshness(&inputs)?;
@@ -138,8 +139,7 @@ impl Rebuild<'_> {
     }
 
     fn make(&self, inputs: &Inputs) -> Result<Linked> {
-        // The tuned code is one compile, and a second worker would take longer to start than it could save.
-        let jobs = if self.is_tuned() { 1 } else { cores() };
+        let jobs = if self.is_tuned() { 2 } else { cores() };
         let pool = Arc::new(Pool::new(&Engine::without_plugins(self.call.settings.clone()), jobs));
         if !self.is_tuned() {
             return self.image.baseline.link(inputs, None, &pool);
@@ -148,7 +148,7 @@ impl Rebuild<'_> {
         let mut whole = Whole::new(inputs, Layout::of(inputs, Purpose::Tuning, &pool)?, known, &pool)?;
         self.check_fit(&whole.compiler)?;
         let choices = whole.compiler.admitted(&self.file.choices);
-        let linked = whole.settle(inputs, |compiler| Ok(compiler.compile(&choices)?.object))?;
+        let linked = whole.settle(inputs, |compiler| Ok(compiler.compile_on_two_workers(&choices)?.object))?;
         let Compiler { outline, setup, .. } = &whole.compiler;
         let is_as_checked = self.file.is_surely_for(&outline.identity)
             && (&choices, &outline.llvm, &setup.whole)

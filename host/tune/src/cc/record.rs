@@ -1,12 +1,13 @@
 //! `irgym cc --record`: the command as typed, and a note of it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use irgym_process::Scratch;
 use irgym_protocol::Result;
 use irgym_toolchain::database::normalised;
 use irgym_toolchain::dependencies;
+use irgym_toolchain::image::LinkCommand;
 use irgym_toolchain::words::{from_text, to_text};
 
 use super::Call;
@@ -24,6 +25,9 @@ pub(super) fn run(call: &Call, folder: &Path) -> Result<ExitStatus> {
     let record = Record::create(&call.directory.join(folder))?;
     let status = call.invocation.as_typed()?;
     if !status.success() {
+        if call.arguments.links() && unless_fatal(note_overflow(call, &record))?.unwrap_or(false) {
+            call.note("the image does not fit, and its link is recorded all the same: `irgym tune` may make it fit");
+        }
         return Ok(status);
     }
     match unless_fatal(note(call, &record)) {
@@ -40,25 +44,41 @@ pub(super) fn run(call: &Call, folder: &Path) -> Result<ExitStatus> {
     dependencies::add(&call.arguments.and(["-MP"]), &call.directory, &record.marker()).map(|()| status)
 }
 
+fn note_compile(call: &Call, record: &Record, mut product: Product, output: &Path) -> Result<()> {
+    product.part.source = to_text(normalised(&call.directory.join(from_text(&product.part.source))).as_os_str());
+    record.note_compile(&product.typed, output, &product.part, &product.plain)
+}
+
+fn output_of(call: &Call) -> PathBuf {
+    call.directory.join(call.arguments.output().unwrap_or("a.out".as_ref()))
+}
+
+fn note_link(call: &Call, record: &Record, (link, products): (LinkCommand, Vec<Product>)) -> Result<()> {
+    products.into_iter().try_for_each(|product| note_compile(call, record, product, &output_of(call)))?;
+    record.note_link(&link)
+}
+
+/// Records a link that has failed only because its image is too large, and says whether this is one.
+fn note_overflow(call: &Call, record: &Record) -> Result<bool> {
+    let scratch = Scratch::new()?;
+    let (link, products) = call.link(WISH, &scratch)?;
+    if !link.makes_image() || link.trace()?.overflows.is_empty() {
+        return Ok(false);
+    }
+    note_link(call, record, (link, products)).map(|()| true)
+}
+
 fn note(call: &Call, record: &Record) -> Result<()> {
-    let note_compile = |mut product: Product, output: &Path| {
-        product.part.source = to_text(normalised(&call.directory.join(from_text(&product.part.source))).as_os_str());
-        record.note_compile(&product.typed, output, &product.part, &product.plain)
-    };
     if !call.arguments.links() {
         let paired = call.compiled(WISH)?.into_iter().map(|product| (product.path.clone(), product));
-        return paired.into_iter().try_for_each(|(output, product)| note_compile(product, &output));
+        return paired.into_iter().try_for_each(|(output, product)| note_compile(call, record, product, &output));
     }
-    let (scratch, output) = (Scratch::new()?, call.directory.join(call.arguments.output().unwrap_or("a.out".as_ref())));
+    let (scratch, output) = (Scratch::new()?, output_of(call));
     // A precompiled header is made by a command that looks like a link.
     let is_header = output.extension().is_some_and(|ending| ending == "gch" || ending == "pch");
     if !output.is_file() || is_header || call.arguments.has("-Wl,--version -Wl,-v") {
         return Ok(());
     }
     let (link, products) = call.link(WISH, &scratch)?;
-    if link.makes_image() {
-        products.into_iter().try_for_each(|product| note_compile(product, &output))?;
-        record.note_link(&link)?;
-    }
-    Ok(())
+    if link.makes_image() { note_link(call, record, (link, products)) } else { Ok(()) }
 }

@@ -77,7 +77,7 @@ impl<'a> Replay<'a> {
 
     fn bare_compiler(&self, source: &Source, reference: Option<Bytes>) -> Result<Compiler> {
         let program = Parts::load(std::slice::from_ref(source), self.call.settings.timeout)?.linked();
-        Compiler::new(&self.pool, program, Setup { level: self.recipe.level, whole: None, reference })
+        Compiler::new(&self.pool, program, Setup { level: self.recipe.level, whole: None, reference, sketch: None })
     }
 
     /// Turns a failure that the recipe or the source is to blame for into a note.
@@ -97,7 +97,7 @@ impl<'a> Replay<'a> {
     }
 
     fn compiler(&self, known: &Known, Start { sources, reference }: Start, link: Option<Link>) -> Result<Compiler> {
-        let setup = Setup { level: self.recipe.level, whole: self.recipe.visibility(), reference };
+        let setup = Setup { level: self.recipe.level, whole: self.recipe.visibility(), reference, sketch: None };
         let mut parts = Parts::load(&sources, self.call.settings.timeout)?;
         if known.file.sets_level {
             parts.set_level(&self.pool, setup.level)?;

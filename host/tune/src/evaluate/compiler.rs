@@ -6,7 +6,7 @@ use std::time::Duration;
 use irgym::{Pool, Program, State};
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::choices::{Choice, Choices};
-use irgym_protocol::compile::{Bytes, Compiled, Lowered, Outline, Scrutiny, Setup};
+use irgym_protocol::compile::{Bytes, Compiled, Lowered, Outline, Scrutiny, Setup, Sketch};
 use irgym_protocol::{Level, Origin, Query, Result, StateId, Value};
 use irgym_toolchain::{Arguments, Driver, cc1};
 
@@ -105,6 +105,29 @@ impl Compiler {
     /// An object that is fit to keep.
     pub fn compile(&self, choices: &Choices) -> Result<Lowered> {
         Ok(self.compile_and_observe(choices, Scrutiny::Full, &[])?.lowered)
+    }
+
+    /// The same, while another worker makes the object that the guards compare it with. The pool must have two.
+    pub fn compile_on_two_workers(&self, choices: &Choices) -> Result<Lowered> {
+        self.pool.with(|engine| {
+            let mut state = State::new(engine, &self.program);
+            let (prepared, plain) = std::thread::scope(|scope| {
+                let plain = scope.spawn(|| self.compile_and_observe(&Choices::default(), Scrutiny::Quick, &[]));
+                let prepare = |state| ask::Prepare { state, setup: self.setup.clone(), choices: choices.clone() };
+                (state.request(prepare), plain.join().expect("a compile does not panic"))
+            });
+            let setup = Setup { reference: Some(prepared.and(plain)?.lowered.object), ..self.setup.clone() };
+            let full = |state| ask::Compile {
+                setup: setup.clone(),
+                scrutiny: Scrutiny::Full,
+                ..self.compile_request(state, choices)
+            };
+            Ok(state.request(full)?.lowered)
+        })
+    }
+
+    pub fn sketching(&self, sketch: Sketch) -> Self {
+        Self { setup: Setup { sketch: Some(sketch), ..self.setup.clone() }, ..self.clone() }
     }
 
     pub fn compile_and_observe(

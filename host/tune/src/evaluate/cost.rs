@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use irgym::{Engine, Observation, SavedPlugin};
 use irgym_protocol::{Error, Level, Query, Result, Value};
+use irgym_toolchain::image::Overflows;
 
 use crate::options::Options;
 
@@ -33,6 +34,8 @@ pub(crate) struct Cost {
     pub reads_object: bool,
     /// It is measured on what the user's commands make of all the objects.
     pub uses_commands: bool,
+    /// Those are a record's link, which irgym runs in folders of its own.
+    is_image: bool,
     /// Only measuring it can show whether it does.
     pub may_use_commands: bool,
     /// The cost of several files is the sum of their own.
@@ -52,6 +55,16 @@ pub(crate) struct Measured {
     pub sections: BTreeMap<String, i64>,
     pub functions: BTreeMap<String, i64>,
     pub ram: Option<f64>,
+    /// Of an image.
+    pub overflows: Overflows,
+}
+
+impl Measured {
+    /// Says so if it costs less than another image, but is too large for a region that has room for that one.
+    pub fn outgrows(&self, other: &Self) -> Option<String> {
+        let region = self.overflows.keys().find(|region| !other.overflows.contains_key(*region))?;
+        (self.cost < other.cost).then(|| format!("it overflows the region {region}"))
+    }
 }
 
 /// What a hint's value stands for, if the space gives the hint.
@@ -145,6 +158,7 @@ impl Cost {
             is_noisy: !space.deterministic,
             reads_object: need >= Need::Object,
             uses_commands,
+            is_image,
             may_use_commands: need == Need::Unknown && !is_image,
             adds_up: hinted(&cost, "adds-up", &[("true", true), ("false", false)])?.unwrap_or(true) && !uses_commands,
             llvm_version: engine.info()?.llvm_version,
@@ -171,7 +185,12 @@ impl Cost {
 
     /// The user's commands may not bear being run twice at once, and a time cannot.
     pub fn runs_alone(&self) -> bool {
-        self.is_noisy || self.uses_commands
+        self.is_noisy || (self.uses_commands && !self.is_image)
+    }
+
+    /// Whether the request that compiles a candidate can measure it too.
+    pub fn comes_with_compile(&self) -> bool {
+        !self.is_noisy && !self.uses_commands
     }
 
     /// A fall from `cost` has to be larger than this to count.
@@ -188,7 +207,7 @@ impl Cost {
             _ => BTreeMap::new(),
         };
         let ram = values.last().filter(|_| self.has_ram).and_then(Value::as_number);
-        Ok(Measured { cost, sections: sizes(1), functions: sizes(2), ram })
+        Ok(Measured { cost, sections: sizes(1), functions: sizes(2), ram, overflows: Overflows::new() })
     }
 
     /// Which `--limit` something is over, if any.

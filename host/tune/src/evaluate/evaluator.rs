@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use irgym_protocol::choices::{Choices, Name};
-use irgym_protocol::compile::{Bytes, Lowered, Price, Scrutiny};
+use irgym_protocol::compile::{Bytes, Lowered, Price, Scrutiny, Sketch};
 use irgym_protocol::{Digest, Error, ErrorKind, Result};
 use lru::LruCache;
 use serde::Serialize;
 
+use super::compiler::Compiler;
 use super::cost::{Cost, Measured};
 use super::unit::Unit;
 
@@ -21,6 +22,7 @@ const CACHED_BYTES: usize = 256 << 20;
 #[derive(Clone, Debug)]
 pub(crate) struct Trial {
     pub choices: Choices,
+    /// Only one under full scrutiny is fit to keep.
     pub object: Bytes,
     pub scrutiny: Scrutiny,
     pub measured: Arc<Measured>,
@@ -33,6 +35,9 @@ impl Trial {
     }
 }
 
+/// A trial, or which limit it is past.
+type Within = Result<Trial, String>;
+
 /// How many candidates there were, and why some were dropped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Counts {
@@ -44,6 +49,8 @@ pub struct Counts {
     pub hung: u64,
     /// They did not compile or could not be measured, or a guard refused them.
     pub refused: u64,
+    /// They were past a `--limit`, or overflowed a region of the linker script.
+    pub over_limit: u64,
     /// They were better, but did not behave as the baseline does.
     pub rejected: u64,
     /// They were better, but past `max_slowdown`.
@@ -70,6 +77,7 @@ impl std::iter::Sum for Counts {
             crashed: a.crashed + b.crashed,
             hung: a.hung + b.hung,
             refused: a.refused + b.refused,
+            over_limit: a.over_limit + b.over_limit,
             rejected: a.rejected + b.rejected,
             too_slow: a.too_slow + b.too_slow,
         })
@@ -100,6 +108,10 @@ pub(crate) struct Evaluator<'a> {
     /// How many more new candidates may be tried.
     pub allowance: u64,
     seen: HashSet<Digest>,
+    /// Compiles an image's candidates under quick scrutiny.
+    sketcher: Option<Compiler>,
+    /// What the last sketch that was compiled in full cost more then. Debug information now and then changes code.
+    sketch_error: f64,
     /// With the cost, unless that has to be measured alone.
     compiled: Memo<(Lowered, Option<Arc<Measured>>)>,
     measured: Memo<Arc<Measured>>,
@@ -116,6 +128,8 @@ impl<'a> Evaluator<'a> {
             deadline: None,
             allowance: u64::MAX,
             seen: HashSet::new(),
+            sketcher: unit.image.as_ref().map(|_| unit.compiler.sketching(Sketch::default())),
+            sketch_error: 0.0,
             compiled: Memo::new(entries),
             measured: Memo::new(entries),
         }
@@ -166,56 +180,69 @@ impl<'a> Evaluator<'a> {
         results.into_iter().map(|result| result.map_or(Ok(None), |(trial, is_new)| self.count(trial, is_new))).collect()
     }
 
-    fn count(&mut self, trial: Result<Trial>, is_new: bool) -> Result<Option<Arc<Trial>>> {
+    fn count(&mut self, trial: Result<Within>, is_new: bool) -> Result<Option<Arc<Trial>>> {
         self.counts.evaluations += u64::from(is_new);
-        match trial {
-            Ok(trial) => Ok(Some(trial.into())),
-            Err(error) => self.counts.tally_for(error).map(|tally| *tally += u64::from(is_new)).map(|()| None),
-        }
+        self.tally(trial, is_new)
     }
 
-    /// Whether a candidate's code passes the checks that only what is kept must pass.
-    pub fn audit(&mut self, trial: &Trial) -> Result<bool> {
-        if trial.scrutiny == Scrutiny::Full {
-            return Ok(true);
-        }
-        let error = match self.compile(&trial.choices, Scrutiny::Full) {
-            Ok((lowered, _)) if lowered.object == trial.object => return Ok(true),
-            Ok(_) => Error::refused("it came out differently the second time"),
-            Err(error) => error,
+    fn tally(&mut self, trial: Result<Within>, is_new: bool) -> Result<Option<Arc<Trial>>> {
+        let tally = match trial {
+            Ok(Ok(trial)) => return Ok(Some(trial.into())),
+            Ok(Err(_)) => &mut self.counts.over_limit,
+            Err(error) => self.counts.tally_for(error)?,
         };
-        *self.counts.tally_for(error)? += 1;
-        Ok(false)
+        *tally += u64::from(is_new);
+        Ok(None)
+    }
+
+    /// The candidate as it would be kept, if it passes the checks that only such a one must pass.
+    pub fn audit(&mut self, trial: &Arc<Trial>) -> Result<Option<Arc<Trial>>> {
+        if trial.scrutiny == Scrutiny::Full {
+            return Ok(Some(trial.clone()));
+        }
+        if self.sketcher.is_some() {
+            let full = self.tally(self.trial_under(Scrutiny::Full, &trial.choices), true)?;
+            let sketch = self.unit.measure(self.cost, &trial.choices, &trial.object)?;
+            return Ok(full.inspect(|full| self.sketch_error = full.cost() - sketch.cost));
+        }
+        let again = self.compile(&trial.choices, Scrutiny::Full).and_then(|(lowered, _)| {
+            let differs = || Error::refused("it came out differently the second time");
+            (lowered.object == trial.object).then_some(()).ok_or_else(differs)
+        });
+        self.tally(again.map(|()| Ok(Trial { scrutiny: Scrutiny::Full, ..Trial::clone(trial) })), true)
     }
 
     /// One candidate, outside the budget.
     pub fn trial(&self, choices: &Choices) -> Result<Trial> {
-        self.trial_under(Scrutiny::Full, choices)
+        self.trial_under(Scrutiny::Full, choices)?.map_err(Error::refused)
     }
 
-    fn trial_under(&self, scrutiny: Scrutiny, choices: &Choices) -> Result<Trial> {
+    fn trial_under(&self, scrutiny: Scrutiny, choices: &Choices) -> Result<Within> {
         let (Lowered { object, prices, .. }, measured) = self.compile(choices, scrutiny)?;
         let measure = || self.unit.measure(self.cost, choices, &object).map(Arc::new);
-        let measured = match measured {
+        let mut measured = match measured {
             Some(measured) => measured,
             // A run time depends on the object alone, and measuring one object twice would only find noise.
             None => self.measured.get(&(&object, Some(choices).filter(|_| !self.cost.is_noisy)), measure)?,
         };
-        let measured = match self.cost.excess(|queries| self.unit.observe(choices, &object, queries))? {
-            None => measured,
+        if scrutiny == Scrutiny::Quick && self.sketch_error != 0.0 {
+            Arc::make_mut(&mut measured).cost += self.sketch_error;
+        }
+        let excess = self.cost.excess(|queries| self.unit.observe(choices, &object, queries))?;
+        match excess.or_else(|| measured.outgrows(&self.unit.baseline)) {
+            None => {}
             // The search starts from it, and it must not count as a gain.
-            Some(_) if choices.is_empty() => {
-                Arc::new(Measured { cost: measured.cost.max(self.unit.baseline.cost), ..(*measured).clone() })
-            }
-            Some(excess) => return Err(Error::refused(excess)),
-        };
-        Ok(Trial { choices: choices.clone(), object, scrutiny, measured, prices: prices.into_iter().collect() })
+            Some(_) if choices.is_empty() => Arc::make_mut(&mut measured).cost = measured.cost.max(self.unit.baseline.cost),
+            Some(excess) => return Ok(Err(excess)),
+        }
+        Ok(Ok(Trial { choices: choices.clone(), object, scrutiny, measured, prices: prices.into_iter().collect() }))
     }
 
     fn compile(&self, choices: &Choices, scrutiny: Scrutiny) -> Result<(Lowered, Option<Arc<Measured>>)> {
         self.compiled.get(&(choices, scrutiny), || {
-            let queries = if self.cost.runs_alone() { &[] } else { &self.cost.queries[..] };
-            let compiled = self.unit.compiler.compile_and_observe(choices, scrutiny, queries)?;
+            let queries = if self.cost.comes_with_compile() { &self.cost.queries[..] } else { &[] };
+            let compiler = self.sketcher.as_ref().filter(|_| scrutiny == Scrutiny::Quick);
+            let compiled = compiler.unwrap_or(&self.unit.compiler).compile_and_observe(choices, scrutiny, queries)?;
             let measured = (!queries.is_empty()).then(|| self.cost.read(&compiled.values)).transpose()?;
             Ok((compiled.lowered, measured.map(Arc::new)))
         })

@@ -56,7 +56,7 @@ impl Loaded {
     pub fn compiler(&self, pool: &Arc<Pool>, cost: &Cost, options: &Options) -> Result<Compiler> {
         let whole = options.whole_program.then(|| Visibility { exports: options.exports.clone(), wrapped: Vec::new() });
         let (mut parts, setup) =
-            (self.parts.clone(), Setup { level: cost.level, whole, reference: self.object.clone() });
+            (self.parts.clone(), Setup { level: cost.level, whole, reference: self.object.clone(), sketch: None });
         let sets_level = parts.set_level(pool, cost.level)?;
         Ok(Compiler { sets_level, ..Compiler::new(pool, parts.linked(), setup)? })
     }
@@ -122,7 +122,9 @@ impl Compiled {
 impl Unit {
     /// The cost of an object that these choices have made.
     pub fn measure(&self, cost: &Cost, choices: &Choices, object: &Bytes) -> Result<Measured> {
-        cost.read(&self.observe(choices, object, &cost.queries)?)
+        let measured = cost.read(&self.observe(choices, object, &cost.queries)?)?;
+        let overflows = self.image.as_ref().map(|image| image.overflows(object)).transpose()?;
+        Ok(Measured { overflows: overflows.unwrap_or_default(), ..measured })
     }
 
     pub fn observe(&self, choices: &Choices, object: &Bytes, queries: &[Arc<Query>]) -> Result<Vec<Value>> {

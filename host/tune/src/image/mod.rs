@@ -5,11 +5,13 @@
 //! make into one object. `tune` lays a [`record::Record`] out in a scratch folder, and from there on runs the code that
 //! `irgym cc` runs in the build itself.
 
+pub mod advice;
 pub mod inputs;
 pub mod layout;
 pub mod part;
 mod placement;
 pub mod record;
+mod routines;
 pub mod stock;
 pub mod subject;
 pub mod whole;

@@ -15,7 +15,7 @@ use super::inputs::{Inputs, Standing};
 use super::layout::{Layout, Purpose};
 use super::part::Front;
 use super::placement;
-use super::whole::{Linked, Whole};
+use super::whole::{Image, Linked, Whole};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stock {
@@ -51,7 +51,9 @@ impl Stock {
         }
         let scratch = Scratch::new()?;
         let tried = |command: LinkCommand, scratch| {
-            Ok::<_, Error>(Linked { image: Bytes::new(command.trace()?.image?.into()), command, _scratch: scratch })
+            let trace = command.trace()?;
+            let image = Image { bytes: Bytes::new(trace.image?.into()), overflows: trace.overflows };
+            Ok::<_, Error>(Linked { image, command, _scratch: scratch })
         };
         let linked = match self {
             Self::Own => tried(inputs.link.clone(), scratch)?,
@@ -76,7 +78,7 @@ impl Stock {
                 whole.settle(inputs, |compiler| compiler.lto_object(inputs.link.timeout))?
             }
         };
-        match (self != Self::as_typed(inputs)).then(|| placement::departure(inputs, &linked.image)).flatten() {
+        match (self != Self::as_typed(inputs)).then(|| placement::departure(inputs, &linked.image.bytes)).flatten() {
             Some(departure) => Err(Error::refused(departure)),
             None => Ok(linked),
         }

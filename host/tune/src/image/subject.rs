@@ -13,6 +13,7 @@ use irgym_protocol::compile::{Bytes, Setup, Visibility};
 use irgym_protocol::{Digest, Error, Level, Notice, Query, Result, Value, ask};
 use irgym_toolchain::cc1;
 use irgym_toolchain::check::{Checker, Commands, Verdict};
+use irgym_toolchain::image::Overflows;
 use irgym_toolchain::words::from_text;
 use lru::LruCache;
 
@@ -21,7 +22,7 @@ use super::layout::{Layout, Purpose};
 use super::part::{Front, Part, last_name};
 use super::record::{Record, Replica, within_common_folder};
 use super::stock::{ClangObjects, Stock, clang_objects};
-use super::whole::Whole;
+use super::whole::{Image, Linked, Whole};
 use super::{shareable, unless_fatal};
 use crate::evaluate::compiler::Compiler;
 use crate::evaluate::cost::{Cost, Measured};
@@ -33,7 +34,7 @@ use crate::recipe::{ImageRecipe, PartRecipe, SourceRecord};
 pub(crate) const COPY: &str = "install -m 755 $OBJ $OUT";
 const KEPT_IMAGES: NonZero<usize> = NonZero::new(32).unwrap();
 
-type Images = Mutex<LruCache<Digest, Bytes>>;
+type Images = Mutex<LruCache<Digest, Image>>;
 
 pub(crate) struct Subject {
     pub name: String,
@@ -47,7 +48,7 @@ pub(crate) struct Subject {
     pub untuned: Vec<(String, String)>,
     /// Or why nothing can be tuned.
     pub whole: Result<Whole, String>,
-    baseline_image: Bytes,
+    baseline_image: Image,
     gauge: Compiler,
     /// The images of the last candidates, and of the last that were run or saved. No link can run after Ctrl-C.
     measured: Images,
@@ -72,8 +73,9 @@ pub(crate) fn load(record: &Record, cost: &Cost, options: &Options) -> Result<(U
     let mut clangs = Some(weed(&mut inputs, &pool)?);
     let gauge = gauge(&inputs, &pool)?;
     let observe = |image: &Bytes, queries: &[Arc<Query>]| gauge.observe(&Choices::default(), image, queries);
-    let measure = |image: &Bytes| {
-        let measured = observe(image, &cost.queries).and_then(|values| cost.read(&values));
+    let measure = |image: &Image| {
+        let measured = observe(&image.bytes, &cost.queries).and_then(|values| cost.read(&values));
+        let measured = measured.map(|measured| Measured { overflows: image.overflows.clone(), ..measured });
         measured.map_err(|error| error.context(format_args!("cannot measure {} for {name}", cost.name)))
     };
 
@@ -82,25 +84,27 @@ pub(crate) fn load(record: &Record, cost: &Cost, options: &Options) -> Result<(U
     let root = files::current_directory()?;
     let directory = options.engine.project.as_ref().map_or(&*root, irgym::Project::folder);
     let commands = Commands::new(COPY, options.commands().run.as_deref(), directory, settings.timeout)?;
-    let checker = Checker::new(commands, std::slice::from_ref(&own), options.max_slowdown)?;
+    let checker = Checker::new(commands, std::slice::from_ref(&own.bytes), options.max_slowdown)?;
 
     let others = Stock::ALL.map(|stock| (stock, clangs.take_if(|_| stock == Stock::Clang)));
     let images = pool.each(others, |(stock, clangs)| match stock == typed {
         true => Ok(own.clone()),
         false => stock.link(&inputs, clangs, &pool).map(|linked| linked.image),
     });
-    let (mut stock, mut least) = (Vec::new(), (typed, measure(&own)?, own));
+    let as_typed = measure(&own)?;
+    let (mut stock, mut least) = (Vec::new(), (typed, as_typed.clone(), own));
     for (build, image) in Stock::ALL.into_iter().zip(images) {
         let counted = image.and_then(|image| {
             if build != typed {
-                cost.excess(|queries| observe(&image, queries))?.map_or(Ok(()), |it| Err(Error::refused(it)))?;
-                match checker.judge(std::slice::from_ref(&image))? {
+                cost.excess(|queries| observe(&image.bytes, queries))?.map_or(Ok(()), |it| Err(Error::refused(it)))?;
+                match checker.judge(std::slice::from_ref(&image.bytes))? {
                     Verdict::Same => {}
                     Verdict::Differs => return Err(Error::refused("its run differs from that of the build as it is")),
                     Verdict::TooSlow => return Err(Error::refused("it runs too slowly")),
                 }
             }
             let measured = measure(&image)?;
+            measured.outgrows(&as_typed).map_or(Ok(()), |it| Err(Error::refused(it)))?;
             if measured.cost < least.1.cost {
                 least = (build, measured.clone(), image);
             }
@@ -145,7 +149,7 @@ pub(crate) fn load(record: &Record, cost: &Cost, options: &Options) -> Result<(U
         sources: Vec::new(),
         object_name: String::new(),
         baseline: measured,
-        baseline_object: baseline_image,
+        baseline_object: baseline_image.bytes,
         image: Some(subject),
         records,
         compiler,
@@ -156,18 +160,34 @@ pub(crate) fn load(record: &Record, cost: &Cost, options: &Options) -> Result<(U
 impl Subject {
     /// The image that an object of the program gives. The baseline has no such object, and its image stands for one.
     pub fn image(&self, object: &Bytes) -> Result<Bytes> {
-        remembered(&self.kept, object, || self.link(object))
+        Ok(remembered(&self.kept, object, || self.link(object))?.bytes)
     }
 
-    fn link(&self, object: &Bytes) -> Result<Bytes> {
-        let Some(whole) = self.whole.as_ref().ok().filter(|_| *object != self.baseline_image) else {
+    pub fn overflows(&self, object: &Bytes) -> Result<Overflows> {
+        Ok(self.link(object)?.overflows)
+    }
+
+    fn link(&self, object: &Bytes) -> Result<Image> {
+        let Some(whole) = self.whole.as_ref().ok().filter(|_| *object != self.baseline_image.bytes) else {
             return Ok(self.baseline_image.clone());
         };
         remembered(&self.measured, object, || Ok(whole.link(&self.inputs, object)?.image))
     }
 
     pub fn observe(&self, object: &Bytes, queries: &[Arc<Query>]) -> Result<Vec<Value>> {
-        self.gauge.observe(&Choices::default(), &self.link(object)?, queries)
+        self.measure(&self.link(object)?.bytes, queries)
+    }
+
+    pub fn measure(&self, image: &Bytes, queries: &[Arc<Query>]) -> Result<Vec<Value>> {
+        self.gauge.observe(&Choices::default(), image, queries)
+    }
+
+    /// The link that makes the result: that of the program's object, or with none, the baseline's.
+    pub fn linked(&self, object: Option<&Bytes>) -> Result<Linked> {
+        match self.whole.as_ref().ok().zip(object) {
+            Some((whole, object)) => whole.link(&self.inputs, object),
+            None => self.baseline.link(&self.inputs, None, &self.gauge.pool),
+        }
     }
 
     pub fn recipe(&self) -> ImageRecipe {
@@ -180,7 +200,7 @@ impl Subject {
     }
 }
 
-fn remembered(images: &Images, object: &Bytes, link: impl FnOnce() -> Result<Bytes>) -> Result<Bytes> {
+fn remembered(images: &Images, object: &Bytes, link: impl FnOnce() -> Result<Image>) -> Result<Image> {
     let (key, images) = (Digest::of(object), || images.lock().expect("no holder panics"));
     if let Some(known) = images().get(&key) {
         return Ok(known.clone());
@@ -261,5 +281,5 @@ fn gauge(inputs: &Inputs, pool: &Arc<Pool>) -> Result<Compiler> {
     let module = triple.map(|triple| format!("target triple = \"{triple}\"\n")).unwrap_or_default();
     let commands = irgym_protocol::Commands { build: Some(COPY.into()), run: None };
     let program = Program::from_ir("the image", module + "; no code\n")?.with_commands(commands);
-    Compiler::new(pool, program, Setup { level: Level::Oz, whole: Some(Visibility::default()), reference: None })
+    Compiler::new(pool, program, Setup { level: Level::Oz, whole: Some(Visibility::default()), reference: None, sketch: None })
 }

@@ -8,11 +8,12 @@ use irgym_process::Scratch;
 use irgym_protocol::compile::{Bytes, Setup, Visibility};
 use irgym_protocol::{Digest, Error, Input, Level, Result};
 use irgym_toolchain::image::elf::Elf;
-use irgym_toolchain::image::{Change, LinkCommand, Loaded};
+use irgym_toolchain::image::{Change, LinkCommand, Loaded, Overflows};
 
 use super::inputs::Inputs;
 use super::layout::Layout;
 use super::part::Front;
+use super::routines;
 use crate::evaluate::compiler::Compiler;
 
 /// LLVM runs a constructor as it compiles if it can, and so ahead of those before it. It runs none of a list that has
@@ -26,13 +27,19 @@ pub(crate) struct Whole {
     pub layout: Layout,
     pub compiler: Compiler,
     /// The part whose flags the object is made under.
-    lead: Front,
+    pub lead: Front,
+}
+
+#[derive(Clone)]
+pub(crate) struct Image {
+    pub bytes: Bytes,
+    pub overflows: Overflows,
 }
 
 /// A link that has been tried and checked.
 pub(crate) struct Linked {
     pub command: LinkCommand,
-    pub image: Bytes,
+    pub image: Image,
     /// Has the files that the command names.
     pub _scratch: Scratch,
 }
@@ -55,10 +62,8 @@ impl Whole {
         if layout.merged.keys().any(|&index| inputs.has_ordered_constructors(index)) {
             wanted += CONSTRUCTORS_IN_ORDER;
         }
-        if !wanted.is_empty() {
-            let bytes = (layout.merged[&first].header.clone() + &wanted).into();
-            modules.push(Input { name: "wanted.ll".into(), bytes });
-        }
+        let bytes = (layout.merged[&first].header.clone() + &wanted + &routines::claims(inputs, &layout)).into();
+        modules.push(Input { name: "link.ll".into(), bytes });
 
         let mut exports = layout.exports(inputs);
         if !exports.is_empty() {
@@ -67,7 +72,7 @@ impl Whole {
         let name = inputs.link.output().file_name().unwrap_or_default().to_string_lossy();
         let program = Program::of_modules(&name, modules, &lead.job, &lead.flags, &inputs.link.directory);
         let whole = Some(Visibility { exports: exports.into_iter().collect(), wrapped: Vec::new() });
-        let compiler = Compiler::new(pool, program, Setup { level: Level::Oz, whole, reference: None })?;
+        let compiler = Compiler::new(pool, program, Setup { level: Level::Oz, whole, reference: None, sketch: None })?;
         Ok(Self { lead: lead.clone(), layout, compiler })
     }
 
@@ -118,7 +123,7 @@ impl Whole {
         if !missed.is_empty() && self.compiler.hides_symbols() {
             return Ok(Err(missed));
         }
-        let image = Bytes::new(trace.image?.into());
+        let image = Image { bytes: Bytes::new(trace.image?.into()), overflows: trace.overflows };
         self.check_order(inputs, &trace.loaded, &object)?;
         Ok(Ok(Linked { command, image, _scratch: scratch }))
     }

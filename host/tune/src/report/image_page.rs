@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use irgym_process::text::escape_line;
 use maud::{Markup, html};
-use serde_json::Number;
 
 use super::contents::{Share, ShareKind, Use};
-use super::image::{ImageOutcome, Untuned};
+use super::image::{BuildRow, ImageOutcome, Untuned};
 use super::outcome::Outcome;
 use super::table::{Row, sizes};
 
@@ -15,24 +14,21 @@ use super::table::{Row, sizes};
 const SHOWN_USES: usize = 4;
 
 /// The result against each stock build that counts.
-pub fn builds(outcome: &Outcome, image: &ImageOutcome) -> Markup {
-    let stock = image.builds.iter().filter_map(|it| Some((image.title(it.name), it.cost.as_ref()?.as_f64()?, &it.ram)));
-    let rows: Vec<_> = stock.chain([("tuned".into(), outcome.best, &image.ram)]).collect();
-    let largest = rows.iter().map(|(_, cost, _)| *cost).fold(f64::MIN_POSITIVE, f64::max);
-    let ram = |ram: &Option<Number>| ram.as_ref().map(Number::to_string).unwrap_or_default();
+pub fn builds(outcome: &Outcome) -> Markup {
+    let rows = outcome.builds();
+    let largest = rows.iter().map(|row| row.cost).fold(f64::MIN_POSITIVE, f64::max);
     html! {
         table.builds {
             tr {
                 th { "Build" } th.figure { (escape_line(&outcome.cost)) } th.figure { "RAM" } th.figure { "Tuned is" }
-                @if let Some(fit) = outcome.fit { th.figure { "Fits in " (fit) } }
+                @if outcome.fits.is_some() { th.figure { "Fits" } }
                 th.bar {}
             }
-            @for (index, (name, cost, memory)) in rows.iter().enumerate() {
+            @for (index, BuildRow { name, cost, ram, change, fits }) in rows.iter().enumerate() {
                 @let is_result = index + 1 == rows.len();
                 tr.result[is_result] {
-                    td { (name) } td.figure { (Outcome::show(*cost)) } td.figure { (ram(memory)) }
-                    td.figure { @if !is_result { (Outcome::change(*cost, outcome.best)) } }
-                    @if let Some(fit) = outcome.fit { td.figure { @if *cost <= fit as f64 { "yes" } @else { "no" } } }
+                    td { (name) } td.figure { (Outcome::show(*cost)) } td.figure { (ram) } td.figure { (change) }
+                    @if let Some(fits) = fits { td.figure { (fits) } }
                     @let width = format!("width:{:.1}%", 100.0 * cost / largest);
                     td.bar { div class=(if is_result { "won" } else { "size" }) style=(width) {} }
                 }
@@ -54,7 +50,7 @@ pub fn contents(outcome: &Outcome, image: &ImageOutcome) -> Markup {
         _ => vec![share.name.clone(), label(share.kind).into()],
     };
     let symbols =
-        all().flat_map(|share| share.symbols.iter().map(|(name, sizes)| (vec![name.clone(), share.title()], *sizes)));
+        all().flat_map(|share| share.symbols.iter().map(|(name, sizes)| (vec![readable(name), share.title()], *sizes)));
     html! {
         (sizes("What was tuned", &kinds, &["Bytes of"], summed(all(), |share| vec![describe(share.kind).into()])))
         (sizes("By file", files, &["File", "Tuned"], summed(all(), file)))
@@ -94,10 +90,16 @@ fn label(kind: ShareKind) -> &'static str {
     }
 }
 
+/// A name of C++ as its source spells it.
+fn readable(name: &str) -> String {
+    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
+    symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.into())
+}
+
 fn users(member: &Share) -> String {
     let line = |Use { file, user, symbol }: &Use| match user {
-        Some(user) => format!("{user} in {file}, for {symbol}"),
-        None => format!("{file}, for {symbol}"),
+        Some(user) => format!("{} in {file}, for {}", readable(user), readable(symbol)),
+        None => format!("{file}, for {}", readable(symbol)),
     };
     let mut lines: Vec<_> = member.pulled_in_by.iter().take(SHOWN_USES).map(line).collect();
     let more = member.pulled_in_by.len() - lines.len();

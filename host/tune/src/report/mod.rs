@@ -13,6 +13,6 @@ mod stock;
 mod table;
 
 pub use contents::{Share, ShareKind, Use};
-pub use image::{Build, ImageOutcome, Untuned};
+pub use image::{Build, BuildRow, ImageOutcome, Untuned};
 pub use outcome::{FileOutcome, KeptFile, Outcome};
 pub(crate) use page::{TITLE, page};

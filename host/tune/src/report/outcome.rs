@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use irgym::SavedPlugin;
 use irgym_protocol::Level;
+use irgym_toolchain::image::Overflows;
 use serde::{Serialize, Serializer};
 
 use super::image::ImageOutcome;
@@ -30,7 +31,7 @@ pub struct Outcome {
     pub stock: BTreeMap<String, serde_json::Number>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<ImageOutcome>,
-    /// What `--fit` asked for, and whether the cost is that low.
+    /// What `--fit` asked for, and whether the result is that small and within the regions of its linker script.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fit: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -127,6 +128,16 @@ fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> 
 impl Outcome {
     pub fn json(&self) -> serde_json::Value {
         serde_json::to_value(self).expect("an outcome is plain data")
+    }
+
+    /// Whether a build fits, if there is anything that it must fit in.
+    pub fn would_fit(&self, cost: f64, overflows: Option<&Overflows>) -> Option<bool> {
+        let has_regions = |image: &ImageOutcome| {
+            let overflows = image.builds.iter().map(|build| &build.overflows).chain([&image.overflows]);
+            !image.regions.is_empty() || overflows.into_iter().any(|regions| !regions.is_empty())
+        };
+        let fits = self.fit.is_none_or(|fit| cost <= fit as f64) && overflows.is_none_or(Overflows::is_empty);
+        (self.fit.is_some() || self.image.as_ref().is_some_and(has_regions)).then_some(fits)
     }
 
     /// Such as `clang -Oz`.

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use irgym_protocol::choices::Choices;
+use irgym_toolchain::image::Region;
 
 use super::image::ImageOutcome;
 use super::outcome::{FileOutcome, Outcome};
 use super::stock;
 use crate::evaluate::noise::Ratio;
 use crate::evaluate::project::{Bests, Project};
+use crate::image::advice::Advice;
 use crate::search::credit::Earning;
 use crate::search::schedule::Schedule;
 
@@ -20,11 +22,14 @@ pub(crate) struct Chosen {
     /// The last test of a noisy cost.
     pub noise: Option<Ratio>,
     pub run_time: Option<Ratio>,
+    /// Of an image, once its search has ended.
+    pub regions: Vec<Region>,
+    pub advice: Vec<Advice>,
 }
 
 pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -> Outcome {
     let (cost, searches) = (&project.cost, || schedule.searches().zip(&chosen.bests));
-    let image = ImageOutcome::of(&project.units[0], chosen.bests[0].as_deref());
+    let image = ImageOutcome::of(&project.units[0], chosen);
     let mut outcome = Outcome {
         cost: cost.name.clone(),
         plugin: cost.plugin.clone(),
@@ -92,7 +97,7 @@ pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -
     if cost.is_noisy {
         claim_only_what_is_proved(&mut outcome);
     }
-    outcome.fits = outcome.fit.map(|fit| outcome.best <= fit as f64);
+    outcome.fits = outcome.would_fit(outcome.best, outcome.image.as_ref().map(|image| &image.overflows));
     outcome
 }
 

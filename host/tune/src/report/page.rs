@@ -35,7 +35,7 @@ pub fn page(outcome: &Outcome) -> String {
                     div { dt { "Change" } dd { (change) } }
                     div { dt { "Evaluations in " (outcome.seconds.round()) " s" } dd { (outcome.counts.evaluations) } }
                 }
-                @if let Some(image) = &outcome.image { (image_page::builds(outcome, image)) }
+                @if outcome.image.is_some() { (image_page::builds(outcome)) }
                 ul {
                     @for remark in outcome.remarks() { li { (escape_line(&remark)) } }
                     li { (cost) " was measured by the plugin " (escape_line(&outcome.plugin.to_string())) "." }

@@ -61,11 +61,12 @@ impl Outcome {
                 more => format!("{source} takes {restraint}. --json shows the limits of {more} more."),
             });
         }
-        let Counts { crashed, hung, refused, rejected, too_slow, .. } = self.counts;
+        let Counts { crashed, hung, refused, over_limit, rejected, too_slow, .. } = self.counts;
         let dropped = [
             (crashed, "crashed LLVM"),
             (hung, "hung LLVM"),
             (refused, "failed to compile or to pass a guard"),
+            (over_limit, "went past a limit"),
             (rejected, "behaved differently from the baseline"),
             (too_slow, "ran too slowly"),
         ];
@@ -79,7 +80,7 @@ impl Outcome {
                 "The search had not ended. This is its best so far, and the same command goes on from it.".into(),
             );
         } else if self.counts.evaluations == 0
-            && self.fits != Some(true)
+            && self.fit.is_none_or(|fit| self.best > fit as f64)
             && self.image.as_ref().is_none_or(|it| it.obstacle.is_none())
             && self.files.iter().any(|file| file.restraint.is_none())
         {

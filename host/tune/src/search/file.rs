@@ -120,10 +120,11 @@ impl<'a> Search<'a> {
             true => Trial { measured: unit.baseline.clone().into(), ..plain },
             false => plain,
         };
-        if plain.cost() < unit.baseline.cost && !self.passes(&plain, judge)? {
+        let plain = Arc::new(plain);
+        if plain.cost() < unit.baseline.cost && self.approved(&plain, f64::INFINITY, judge)?.is_none() {
             return Err(Error::input("it does not behave as the baseline does, even with no choice made"));
         }
-        self.replace(Part::Portfolio, plain.into());
+        self.replace(Part::Portfolio, plain);
         let mut resumed = Vec::new();
         for (_, choices) in self.starts.extract_if(.., |(part, _)| *part == Part::Resumed) {
             match self.evaluator.trial(&choices) {
@@ -267,7 +268,7 @@ impl<'a> Search<'a> {
         better.dedup_by(|a, b| a.object == b.object);
         for trial in better {
             if let Some(trial) = self.confirmed(trial, &current)?
-                && self.passes(&trial, judge)?
+                && let Some(trial) = self.approved(&trial, current.cost().next_down(), judge)?
             {
                 self.replace(part, trial);
                 return Ok(true);
@@ -296,19 +297,17 @@ impl<'a> Search<'a> {
         Ok(Some(Trial { measured, ..Arc::unwrap_or_clone(trial) }.into()))
     }
 
-    /// Whether a candidate may be kept.
-    pub(super) fn passes(&mut self, trial: &Trial, judge: Judge) -> Result<bool> {
+    /// A candidate as it may be kept, if it may, and then costs `most` at most.
+    pub(super) fn approved(&mut self, trial: &Arc<Trial>, most: f64, judge: Judge) -> Result<Option<Arc<Trial>>> {
         if text_bytes(&trial.choices) > self.room {
             self.evaluator.counts.refused += 1;
-            return Ok(false);
+            return Ok(None);
         }
-        if !self.evaluator.audit(trial)? {
-            return Ok(false);
-        }
-        let verdict = judge(trial)?;
+        let Some(trial) = self.evaluator.audit(trial)?.filter(|trial| trial.cost() <= most) else { return Ok(None) };
+        let verdict = judge(&trial)?;
         self.evaluator.counts.rejected += u64::from(verdict == Verdict::Differs);
         self.evaluator.counts.too_slow += u64::from(verdict == Verdict::TooSlow);
-        Ok(verdict == Verdict::Same)
+        Ok((verdict == Verdict::Same).then_some(trial))
     }
 
     pub(super) fn replace(&mut self, part: Part, trial: Arc<Trial>) {

@@ -35,10 +35,16 @@ impl Search<'_> {
             let idle = self.weigh(&before)?;
             let pruned = self.drop_idle(before.clone(), idle)?;
             let is_same = pruned.choices == before.choices;
-            if is_same || (pruned.object != before.object && !self.passes(&pruned, judge)?) {
+            let most = before.cost() + self.evaluator.cost.least_gain(before.cost());
+            let pruned = match pruned.object == before.object {
+                _ if is_same => None,
+                true => Some(pruned),
+                false => self.approved(&pruned, most, judge)?,
+            };
+            let Some(pruned) = pruned else {
                 self.is_pruned = is_same && !self.evaluator.is_spent();
                 break;
-            }
+            };
             let is_kept = |earning: &Earning| {
                 pruned.choices.parts().any(|part| part == (earning.function.as_ref(), &earning.choice))
             };

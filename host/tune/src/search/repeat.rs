@@ -34,11 +34,11 @@ impl Search<'_> {
                     false => choices.functions.clear(),
                 }
             }
-            let next = match self.evaluator.trial(&choices) {
-                Ok(trial) if self.passes(&trial, judge)? => trial,
-                _ => self.evaluator.trial(&Choices::default())?,
+            let next = match self.evaluator.trial(&choices).map(Arc::new) {
+                Ok(trial) if self.approved(&trial, f64::INFINITY, judge)?.is_some() => trial,
+                _ => self.evaluator.trial(&Choices::default())?.into(),
             };
-            self.replace(Part::Pruning, Arc::new(next));
+            self.replace(Part::Pruning, next);
         }
         Ok(())
     }

@@ -21,6 +21,8 @@ use crate::watchdog;
 /// What is kept between compiles.
 pub struct Shelves {
     findings: Shelf<Findings>,
+    /// The start modules of sketches.
+    sketched: Shelf<Vec<u8>>,
     /// Each with the digest of its bitcode, since many choices make the same.
     optimised: Shelf<(Digest, Optimised)>,
     lowered: Shelf<Lowered>,
@@ -31,6 +33,7 @@ impl Default for Shelves {
     fn default() -> Self {
         Self {
             findings: Shelf::new(4 << 20, |findings| 128 * findings.functions.len()),
+            sketched: Shelf::new(0, Vec::len),
             optimised: Shelf::new(64 << 20, |(_, optimised)| optimised.bitcode.len()),
             lowered: Shelf::new(32 << 20, |lowered| lowered.object.len() + 64 * lowered.prices.len()),
             references: Shelf::new(16 << 20, Reference::size),
@@ -55,6 +58,12 @@ impl Compiler {
     /// The same, without anything that an earlier compile made.
     pub fn compile_afresh(&self, choices: &Choices, scrutiny: Scrutiny) -> Result<Rc<Lowered>> {
         self.guarded(&Self { shelves: Rc::default(), ..self.clone() }, choices, scrutiny)
+    }
+
+    /// Fills the shelves for a compile under full scrutiny.
+    pub fn prepare(&self, choices: &Choices) -> Result<()> {
+        choices.check()?;
+        self.lower(&choices.admitted(&self.findings()?.file), Scrutiny::Full).map(drop)
     }
 
     fn guarded(&self, maker: &Self, choices: &Choices, scrutiny: Scrutiny) -> Result<Rc<Lowered>> {
@@ -85,12 +94,12 @@ impl Compiler {
 
     pub fn with_stand_ins(&self) -> Result<Bytes> {
         let plain = Plan::default();
-        let optimised = stages::optimise(&self.program, &self.setup, (&plain, &self.findings()?.file), true)?;
+        let optimised = self.optimised(&plain, true)?;
         Ok(stages::lower(&self.program, self.setup.level, &optimised, &plain, Some(Scrutiny::Quick))?.object)
     }
 
     fn key(&self) -> Digest {
-        Digest::of_value(&(self.program.digest, self.setup.level, &self.setup.whole))
+        Digest::of_value(&(self.program.digest, self.setup.level, &self.setup.whole, &self.setup.sketch))
     }
 
     fn findings(&self) -> Result<Rc<Findings>> {
@@ -104,9 +113,18 @@ impl Compiler {
     fn optimise(&self, choices: &Choices) -> Result<Rc<(Digest, Optimised)>> {
         let plan = self.middle_plan(choices)?;
         self.shelves.optimised.get(Digest::of_value(&(self.key(), &plan)), || {
-            let optimised = stages::optimise(&self.program, &self.setup, (&plan, &self.findings()?.file), false)?;
+            let optimised = self.optimised(&plan, false)?;
             Ok((Digest::of(&optimised.bitcode), optimised))
         })
+    }
+
+    fn optimised(&self, plan: &Plan, with_stand_ins: bool) -> Result<Optimised> {
+        let Self { program, setup, shelves } = self;
+        let start = match &setup.sketch {
+            Some(sketch) => shelves.sketched.get(self.key(), || stages::sketched(program, setup, sketch))?,
+            None => program.start.clone(),
+        };
+        stages::optimise((program, &start), setup, (plan, &self.findings()?.file), with_stand_ins)
     }
 
     fn lower(&self, choices: &Choices, scrutiny: Scrutiny) -> Result<Rc<Lowered>> {
@@ -128,9 +146,7 @@ impl Compiler {
             let hides_symbols = self.setup.whole.as_ref().is_some_and(|whole| !whole.exports.is_empty());
             Ok(if hides_symbols { reference.of_whole_program() } else { reference })
         })?;
-        let keeps_calls = choices.module.iter().any(|choice| choice.kind() == "library");
-        let admit = if keeps_calls { Reference::admit_with_library_calls } else { Reference::admit };
-        watchdog::in_llvm("its object reader", || admit(&reference, &candidate.object))?;
+        watchdog::in_llvm("its object reader", || reference.admit_under(choices, &candidate.object))?;
         // Under -Werror, a frame that has outgrown -Wframe-larger-than would have failed the build.
         match candidate.warnings.last() {
             Some(warning) if candidate.warnings.len() > plain()?.warnings.len() => Err(Error::refused(format_args!(

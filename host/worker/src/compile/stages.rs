@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use irgym_llvm::{Job, Machine, Module, Optimiser, Passes, Tuned, slot, targets};
 use irgym_protocol::choices::{Choices, Finding, Findings, Plan};
-use irgym_protocol::compile::{Lowered, Outline, Scrutiny, Setup};
+use irgym_protocol::compile::{Lowered, Outline, Scrutiny, Setup, Sketch};
 use irgym_protocol::{Error, Level, Pipeline, Result};
 
 use crate::program::Program;
@@ -51,15 +51,26 @@ pub struct Optimised {
     pub findings: Findings,
 }
 
+/// The start module of a sketch.
+pub fn sketched(program: &Program, setup: &Setup, sketch: &Sketch) -> Result<Vec<u8>> {
+    let (optimiser, whole) = (optimiser(program, setup.level)?, setup.whole.clone().unwrap_or_default());
+    watchdog::in_llvm("the optimiser", || {
+        let mut module = Module::from_bitcode(&program.name, &program.start)?;
+        module.sketch(sketch);
+        module.as_whole(&whole, false, |it| optimiser.optimise(it, Passes::Text("globaldce"), &Plan::default()))?;
+        Ok(module.to_bitcode())
+    })
+}
+
 /// With `with_stand_ins`, each symbol that a whole program hides gets an empty definition.
 pub fn optimise(
-    program: &Program,
+    (program, start): (&Program, &[u8]),
     setup: &Setup,
     (plan, file): (&Plan, &[Finding]),
     with_stand_ins: bool,
 ) -> Result<Optimised> {
     let lowering = program.lowering()?;
-    let mut module = watchdog::in_llvm("its reader", || Module::from_bitcode(&program.name, &program.start))?;
+    let mut module = watchdog::in_llvm("its reader", || Module::from_bitcode(&program.name, start))?;
     if plan.is_empty() && setup.whole.is_none() {
         lowering.optimise(&program.name, &mut module, setup.level)?;
     } else {
