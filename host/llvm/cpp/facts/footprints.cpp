@@ -13,12 +13,20 @@ using namespace llvm;
 namespace irgym {
 namespace {
 
+constexpr StringLiteral ElsewhereAttribute = "irgym-bytes-elsewhere";
+
+int64_t bytesElsewhere(const Function &function) {
+  int64_t bytes = 0;
+  return function.getFnAttribute(ElsewhereAttribute).getValueAsString().getAsInteger(10, bytes) ? 0 : bytes;
+}
+
 struct RecordFootprint : Onlooker {
   static inline char ID;
   RecordFootprint(Footprints &footprints, bool isLinked) : Onlooker(ID), footprints(footprints), isLinked(isLinked) {}
 
   bool runOnMachineFunction(MachineFunction &function) override {
     Footprint &footprint = footprints[function.getName().str()];
+    footprint.bytesElsewhere = bytesElsewhere(function.getFunction());
     const DataLayout &layout = function.getDataLayout();
     // Arm keeps its tables and constants among the function's instructions, and has an index entry for unwinding.
     if (const Triple &triple = function.getTarget().getTargetTriple(); triple.isARM() || triple.isThumb()) {
@@ -79,6 +87,10 @@ struct RecordHash : Onlooker {
 Pass *createHashRecorder(Footprints &footprints) { return new RecordHash(footprints); }
 Pass *createFootprintRecorder(Footprints &footprints, bool isLinked) {
   return new RecordFootprint(footprints, isLinked);
+}
+
+void noteBytesElsewhere(Function &function, int bytes) {
+  function.addFnAttr(ElsewhereAttribute, std::to_string(bytesElsewhere(function) + bytes));
 }
 
 void recordSwitchTables(const Module &module, Footprints &footprints) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 namespace llvm {
+class Function;
 class Module;
 class Pass;
 } // namespace llvm
@@ -19,12 +20,15 @@ struct Footprint {
   uint64_t tableBytes = 0;
   // What the linker will take off its calls.
   uint64_t relaxedBytes = 0;
+  // Of its own literals that lie in another function, less those of others that lie in it.
+  int64_t bytesElsewhere = 0;
   std::vector<std::string> outlinedCalls;
   // Of the function's machine code before outlining.
   uint64_t hash = 0;
 };
 using Footprints = std::map<std::string, Footprint>;
 
+void noteBytesElsewhere(llvm::Function &function, int bytes);
 // Lookup tables that the optimiser made of a function's switches.
 void recordSwitchTables(const llvm::Module &module, Footprints &footprints);
 // The first must come before the outliner, and the second after all that changes code.

@@ -53,6 +53,16 @@ std::map<Place, uint64_t> unwindEntries(const ObjectFile &file) {
   return sizes;
 }
 
+// How many times a function of RV32 has `c.jal`. Which calls can be that short depends on all the other functions.
+unsigned shortCalls(const SymbolRef &function, uint64_t size) {
+  const StringRef section = expectedToOptional(cantFail(function.getSection())->getContents()).value_or("");
+  const StringRef code = section.substr(cantFail(function.getAddress()), size);
+  unsigned count = 0;
+  for (size_t at = 0; at + 2 <= code.size(); at += (code[at] & 3) == 3 ? 4 : 2)
+    count += (support::endian::read16le(code.data() + at) & 0xe003) == 0x2001;
+  return count;
+}
+
 } // namespace
 
 Expected<std::map<std::string, double>> price(StringRef object, const Footprints &footprints) {
@@ -67,8 +77,11 @@ Expected<std::map<std::string, double>> price(StringRef object, const Footprints
       name.consume_front("_");
     auto footprint = footprints.find(name.str());
     auto place = placeOf(symbol);
-    if (footprint != footprints.end() && place)
-      prices[footprint->first] = size + footprint->second.tableBytes - footprint->second.relaxedBytes + unwind[*place];
+    if (footprint == footprints.end() || !place)
+      continue;
+    const Footprint &extra = footprint->second;
+    const uint64_t own = size + extra.tableBytes + extra.bytesElsewhere - extra.relaxedBytes + unwind[*place];
+    prices[footprint->first] = own + ((*file)->getArch() == Triple::riscv32 ? 2 * shortCalls(symbol, size) : 0);
   }
 
   std::map<std::string, unsigned> calls;

@@ -1,7 +1,9 @@
-// RISC-V's linker makes a call two bytes long if its target is within 2 KB. This pass puts functions near their
-// callers.
+// RISC-V's calls and Thumb's tail calls can be two bytes long if their target is within 2 KB. This pass puts functions
+// near their callers.
 #include "passes/registry.h"
+#include "passes/together.h"
 
+#include <llvm/CodeGen/MachineConstantPool.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
@@ -36,6 +38,7 @@ public:
       const TargetInstrInfo &target = *function->getSubtarget().getInstrInfo();
       for (const MachineBasicBlock &block : *function)
         for (const MachineInstr &instruction : block) {
+          // Thumb's other calls have their condition first, and RISC-V's their link.
           const bool isDirect =
               instruction.isCall() && instruction.getNumOperands() > 0 && instruction.getOperand(0).isGlobal();
           const auto callee = isDirect ? numbers.find(instruction.getOperand(0).getGlobal()) : numbers.end();
@@ -117,7 +120,8 @@ struct Order : ModulePass {
   // The functions that have the choice trade places among themselves. What LLVM's outliner made must stay last: the
   // calls to such a function live in its memory, which is freed once it has been written.
   bool runOnModule(Module &module) override {
-    if (!module.getTargetTriple().isRISCV())
+    const Triple &triple = module.getTargetTriple();
+    if (!triple.isRISCV() && !triple.isThumb())
       return false;
     const MachineModuleInfo &machine = getAnalysis<MachineModuleInfoWrapperPass>().getMMI();
     SmallVector<Function *> all(make_pointer_range(module));
@@ -125,10 +129,15 @@ struct Order : ModulePass {
     std::vector<size_t> places;
     for (const auto [place, function] : enumerate(all))
       if (const MachineFunction *code = machine.getMachineFunction(*function);
-          code && !code->isOutlined() && plan.has(function, "order", "calls")) {
+          code && !code->isOutlined() && plan.has(function, "order", "calls") &&
+          (isJoined(*function, plan) || !plan.uses("together"))) {
         chosen.push_back(machine.getMachineFunction(*function));
         places.push_back(place);
       }
+    // A Thumb function with literals starts and ends on a word, so those need no padding among themselves.
+    if (triple.isThumb() && !chosen.empty())
+      std::stable_partition(chosen.begin() + 1, chosen.end(),
+                            [](const MachineFunction *code) { return !code->getConstantPool()->isEmpty(); });
     Arrangement arrangement(chosen);
     for (const auto [place, number] : zip(places, arrangement.improve()))
       all[place] = &chosen[number]->getFunction();

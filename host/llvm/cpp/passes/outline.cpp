@@ -2,7 +2,6 @@
 //
 // LLVM's outliner, which runs next, does nothing for Cortex-M0 and leaves every load of a literal in place. For RISC-V
 // it moves no call, and it counts a call as eight bytes, though the linker makes it four or two.
-#include "guards/audit.h"
 #include "passes/outline_target.h"
 #include "passes/registry.h"
 
@@ -236,10 +235,10 @@ private:
           // A literal that others load too may go when they do.
           freed += !step.literalUses ? 0 : *step.literalUses == 1 ? LiteralBytes : *step.literalUses < 4;
         }
-        if (code + freed <= target.entryBytes() || !fits(shape, sequence))
+        if (code + freed <= target.entryBytes(shape) || !fits(shape, sequence))
           continue;
         offer.starts.push_back(start);
-        offer.saving += code + freed - target.entryBytes();
+        offer.saving += code + freed - target.entryBytes(shape);
         // Literals, and a function that has any, start on a word.
         body = code + OutlineTarget::exitBytes(shape) + (literals ? literals + 2 : 0);
       }
@@ -371,8 +370,6 @@ struct Outline : ModulePass {
 
   const Plan &plan;
 };
-
-Checker verifyAfter(std::string &complaint) { return {nullptr, createVerifierPass(complaint)}; }
 
 const Registration registration(BackEndPass{"outline", BackEndPass::After, "machine-sanmd", construct<Outline>,
                                             verifyAfter});

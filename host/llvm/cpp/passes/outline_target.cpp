@@ -13,12 +13,8 @@ using namespace llvm;
 namespace irgym {
 namespace {
 
-// ARMCC::AL and RISCVII::MO_CALL.
-constexpr int Always = 14, RiscvCall = 1;
-
-const MachineInstrBuilder &always(const MachineInstrBuilder &instruction) {
-  return instruction.addImm(Always).addReg(0);
-}
+// RISCVII::MO_CALL.
+constexpr int RiscvCall = 1;
 
 const MachineOperand &calleeOf(const MachineInstr &call) { return call.getOperand(call.getNumExplicitOperands() - 1); }
 
@@ -38,6 +34,14 @@ bool takesOnlyRegisters(const Function &callee) {
          all_of(callee.users(), agrees);
 }
 
+// RV32 has a call of two bytes, which reaches about half of its targets.
+int bytesOfCall(const TargetSubtargetInfo &target) {
+  const Triple &triple = target.getTargetTriple();
+  if (triple.isThumb())
+    return 4;
+  return !target.checkFeatures("+relax") ? 8 : triple.isRISCV32() && target.checkFeatures("+zca") ? 3 : 4;
+}
+
 } // namespace
 
 // Low-overhead loops count in lr, long calls say that code lies far apart, and Zicfilp and Zicfiss check jumps.
@@ -50,34 +54,15 @@ bool OutlineTarget::supports(const TargetSubtargetInfo &target) {
 }
 
 OutlineTarget::OutlineTarget(const TargetSubtargetInfo &target)
-    : instructions(*target.getInstrInfo()), registers(*target.getRegisterInfo()),
+    : Names(target),
       isThumb(target.getTargetTriple().isThumb()), hasFarJump(!isThumb || target.checkFeatures("+thumb2")),
-      callBytes(isThumb || target.checkFeatures("+relax") ? 4 : 8) {
+      callBytes(bytesOfCall(target)) {
   if (isThumb) {
     watched = {named("LR"), MCRegister(), named("R12"), named("CPSR"), named("SP")};
     counter = named("PC");
   } else {
     watched = {named("X1"), named("X5"), named("X6"), MCRegister(), named("X2")};
   }
-}
-
-bool OutlineTarget::is(const MachineInstr &instruction, StringRef opcode) const {
-  return instructions.getName(instruction.getOpcode()) == opcode;
-}
-
-const MCInstrDesc &OutlineTarget::described(StringRef opcode) const {
-  unsigned &number = opcodes[opcode];
-  while (instructions.getName(number) != opcode)
-    if (++number == instructions.getNumOpcodes())
-      reportFatalInternalError("this LLVM has no instruction " + opcode);
-  return instructions.get(number);
-}
-
-MCRegister OutlineTarget::named(StringRef name) const {
-  for (unsigned number = 1; number < registers.getNumRegs(); ++number)
-    if (registers.getName(number) == name)
-      return number;
-  reportFatalInternalError("this LLVM has no register " + name);
 }
 
 bool OutlineTarget::mayMoveOperand(const MachineOperand &operand) const {
@@ -193,7 +178,7 @@ int OutlineTarget::bytes(const MachineInstr &instruction) const {
   if (is(instruction, "t2LDRpci") || is(instruction, "PseudoRET") || is(instruction, "PseudoCALLIndirect"))
     return 2;
   // The linker drops it for those variables that it can reach from `gp`.
-  if (callBytes == 4 && is(instruction, "LUI") && instruction.getOperand(1).isGlobal())
+  if (callBytes <= 4 && is(instruction, "LUI") && instruction.getOperand(1).isGlobal())
     if (const auto *variable = dyn_cast<GlobalVariable>(instruction.getOperand(1).getGlobal());
         variable && !variable->isConstant())
       return 1;

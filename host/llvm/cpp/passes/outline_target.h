@@ -2,9 +2,7 @@
 // call them.
 #pragma once
 
-#include <llvm/ADT/StringMap.h>
-#include <llvm/CodeGen/MachineInstrBuilder.h>
-#include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include "passes/names.h"
 
 #include <array>
 #include <cstdint>
@@ -29,7 +27,7 @@ enum class Shape : uint8_t {
 using Watched = uint8_t;
 constexpr Watched Link = 1, SpareLink = 2, Scratch = 4, Flags = 8, Stack = 16;
 
-class OutlineTarget {
+class OutlineTarget : Names {
 public:
   static bool supports(const llvm::TargetSubtargetInfo &target);
   explicit OutlineTarget(const llvm::TargetSubtargetInfo &target);
@@ -49,7 +47,7 @@ public:
 
   // These are bytes in the linked image. An instruction's leave out its literal.
   int bytes(const llvm::MachineInstr &instruction) const;
-  int entryBytes() const { return callBytes; }
+  int entryBytes(Shape shape) const { return shape == Shape::SpareLeaf ? std::max(callBytes, 4) : callBytes; }
   static int exitBytes(Shape shape);
 
   llvm::MachineInstrBuilder enter(Shape shape, llvm::MachineInstr &before, const llvm::Function &outlined) const;
@@ -57,23 +55,16 @@ public:
   void complete(Shape shape, llvm::MachineBasicBlock &body) const;
 
 private:
-  bool is(const llvm::MachineInstr &instruction, llvm::StringRef opcode) const;
   bool mayMoveCall(const llvm::MachineInstr &call) const;
   bool mayMoveOperand(const llvm::MachineOperand &operand) const;
-  const llvm::MCInstrDesc &described(llvm::StringRef opcode) const;
-  llvm::MCRegister named(llvm::StringRef name) const;
   void turnCallIntoJump(llvm::MachineBasicBlock &body) const;
   void addFrame(llvm::MachineBasicBlock &body) const;
 
-  const llvm::TargetInstrInfo &instructions;
-  const llvm::TargetRegisterInfo &registers;
   bool isThumb, hasFarJump;
   int callBytes;
   // In the order of `Watched`'s bits.
   std::array<llvm::MCRegister, 5> watched;
   llvm::MCRegister counter;
-  // The targets' own enumerations are not in LLVM's public headers, so opcodes are looked up by name.
-  mutable llvm::StringMap<unsigned> opcodes;
 };
 
 } // namespace irgym

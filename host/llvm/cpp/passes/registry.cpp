@@ -1,7 +1,10 @@
 #include "passes/registry.h"
 #include "bindings.h"
+#include "guards/audit.h"
 
 #include <llvm/ADT/StringExtras.h>
+
+#include <set>
 
 using namespace llvm;
 using namespace irgym;
@@ -24,6 +27,8 @@ template <typename T> void enrol(const T &entry, StringRef T::*key) {
 Registration::Registration(const BackEndPass &pass) noexcept { enrol(pass, &BackEndPass::kind); }
 Registration::Registration(const IrEdit &edit) noexcept { enrol(edit, &IrEdit::kinds); }
 
+Checker irgym::verifyAfter(std::string &complaint) { return {nullptr, createVerifierPass(complaint)}; }
+
 const std::vector<BackEndPass> &irgym::backEndPasses() { return registered<BackEndPass>(); }
 
 void irgym::editIr(IrEdit::Moment moment, Module &module, const Plan &plan) {
@@ -33,9 +38,12 @@ void irgym::editIr(IrEdit::Moment moment, Module &module, const Plan &plan) {
 }
 
 extern "C" void irgym_own_kinds(Sink kinds) {
+  std::set<StringRef> all;
   for (const BackEndPass &pass : backEndPasses())
-    kinds(pass.kind);
+    all.insert(pass.kind);
   for (const IrEdit &edit : registered<IrEdit>())
     for (const StringRef kind : split(edit.kinds, ' '))
-      kinds(kind);
+      all.insert(kind);
+  for (const StringRef kind : all)
+    kinds(kind);
 }

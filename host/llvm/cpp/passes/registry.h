@@ -36,6 +36,9 @@ struct BackEndPass {
 
 template <typename T> llvm::Pass *construct(const Plan &plan) { return new T(plan); }
 
+// A checker that is LLVM's machine verifier.
+Checker verifyAfter(std::string &complaint);
+
 // An edit of the IR, between LLVM's pipelines. It is made only if the plan uses one of its kinds.
 struct IrEdit {
   enum Moment : uint8_t { BeforeOptimising, BeforeLowering };

@@ -19,9 +19,11 @@ pub struct Global {
 /// For a kind of choice, the routines that it may call in place of those that clang's object does.
 pub const TRADED: [(&str, &[&str]); 2] = [("library", REWRITTEN_ROUTINES), ("routines", BASIC_ROUTINES)];
 
-/// The short routines that divide signed numbers, and that subtract, leave the work to these.
-const BASIC_ROUTINES: &[&str] =
-    &["__aeabi_uidivmod", "__aeabi_uldivmod", "__aeabi_fadd", "__aeabi_dadd", "__addsf3", "__adddf3"];
+/// The compiler's own arithmetic, to which the short routines leave work. Only a link shows that the firmware has it.
+const BASIC_ROUTINES: &[&str] = &[
+    "__aeabi_uidivmod", "__aeabi_uldivmod", "__aeabi_fadd", "__aeabi_dadd", "__aeabi_lmul", "__aeabi_llsl",
+    "__aeabi_llsr", "__aeabi_lasr", "__addsf3", "__adddf3", "__ashldi3", "__ashrdi3", "__lshrdi3",
+];
 
 /// The library routines whose calls LLVM turns into calls of others, unless the choice `library:as-written` stops it.
 const REWRITTEN_ROUTINES: &[&str] = &[

@@ -55,7 +55,11 @@ impl Offer {
                 reach: f64::from(percent) / 100.0,
             })
         });
-        Self { entries: entries.collect(), portfolio: PORTFOLIO[&goal].clone() }
+        let entries: Vec<_> = entries.collect();
+        let mut linked: Vec<_> = entries.iter().map(|entry| entry.choice.clone()).filter(Choice::needs_link).collect();
+        linked.dedup_by(|next, first| next.kind() == first.kind());
+        let portfolio = PORTFOLIO[&goal].iter().map(|start| [&start[..], &linked].concat()).collect();
+        Self { entries, portfolio }
     }
 
     /// An entry with a seed is judged by one draw of it.
