@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::firmware::{Choice, Executable, Level, Program, Recipe, Subject, run};
+use crate::firmware::{Choice, Executable, Level, Program, Recipe, Subject, offered, run};
 use crate::harness::{IRGYM, llvm};
 
 /// `irgym cc` with nothing else to draw from. It counts the objects that have outlined code.
 struct Linked(Executable, AtomicUsize);
 
 impl Subject for Linked {
-    fn choices(&self, _: &str, _: Level) -> Vec<Choice> {
-        let texts = ["outline:1", "order:calls", "library:as-written", "immediates:blocks"];
-        texts.map(|text| Choice { text: text.into(), for_function: false }).into()
+    fn choices(&self, triple: &str, level: Level) -> Vec<Choice> {
+        let is_wanted = |it: &Choice| irgym_tune::Choice::new(&it.text).needs_link() || it.text == "immediates:blocks";
+        offered(triple, level).into_iter().filter(is_wanted).collect()
     }
 
     fn compile(&self, folder: &Path, program: &Program, recipes: &[Recipe]) -> Vec<Result<Vec<u8>, String>> {

@@ -5,6 +5,8 @@ mod build_systems;
 mod firmware;
 mod links;
 mod options;
+mod room;
+mod routines;
 
 use serde_json::Value as Json;
 

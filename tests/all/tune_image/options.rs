@@ -27,7 +27,7 @@ fn a_limit_refuses_candidates_and_stock_builds() {
     let folder = firmware();
     assert_quiet(folder.make(RECORD, GCC, ""));
     let outcome = folder.tune_record("--evaluations 4 --limit RamBytes=1");
-    assert_eq!((&outcome["best"], &outcome["refused"]), (&folder.flash("app.elf").into(), &4.into()));
+    assert_eq!((&outcome["best"], &outcome["over_limit"]), (&folder.flash("app.elf").into(), &4.into()));
     assert_says(outcome["image"]["builds"][2]["uncounted"].as_str().unwrap(), &["RamBytes", "limit of 1"]);
 }
 
@@ -41,7 +41,7 @@ fn a_limit_holds_for_plain_sources() {
     };
     let (loose, tight) = (tune("IrInstructionCount=100000"), tune("IrInstructionCount=1"));
     assert!(loose["best"].as_i64() < loose["baseline"].as_i64(), "{loose:#}");
-    assert_eq!((&tight["best"], &tight["refused"]), (&tight["baseline"], &24.into()), "{tight:#}");
+    assert_eq!((&tight["best"], &tight["over_limit"]), (&tight["baseline"], &24.into()), "{tight:#}");
 }
 
 #[test]

@@ -1,16 +1,16 @@
 // A toolchain's libraries are written for speed: libgcc takes 900 bytes to divide two 64-bit numbers, and as many again
 // for the remainder. This pass gives the program short routines of its own, under the names that its code calls.
 //
-// They are local, so all other code keeps the library's. None writes memory: firmware may count on the width of the
-// accesses that its `memcpy` makes.
+// They are local, so all other code keeps the library's.
 #include "passes/registry.h"
+#include "passes/routine_texts.h"
 
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/SourceMgr.h>
 
@@ -19,183 +19,10 @@ using namespace llvm;
 namespace irgym {
 namespace {
 
-// In these texts `$T` is the type, and `@self` the routine.
+using namespace texts;
 
-// It takes one turn for each bit of the quotient, and ends even if the divisor is 0.
-constexpr StringLiteral DivideUnsigned = R"(
-define { $T, $T } @self($T %n, $T %d) {
-start:
-  br label %align
-align:
-  %aligned = phi $T [ %d, %start ], [ %doubled, %double ]
-  %bits = phi i32 [ 1, %start ], [ %more, %double ]
-  %hasRoom = icmp sgt $T %aligned, 0
-  br i1 %hasRoom, label %compare, label %turn
-compare:
-  %isBelow = icmp ult $T %aligned, %n
-  br i1 %isBelow, label %double, label %turn
-double:
-  %doubled = add $T %aligned, %aligned
-  %more = add i32 %bits, 1
-  br label %align
-turn:
-  %rest = phi $T [ %n, %align ], [ %n, %compare ], [ %restNext, %next ]
-  %part = phi $T [ %aligned, %align ], [ %aligned, %compare ], [ %halved, %next ]
-  %left = phi i32 [ %bits, %align ], [ %bits, %compare ], [ %fewer, %next ]
-  %quotient = phi $T [ 0, %align ], [ 0, %compare ], [ %quotientNext, %next ]
-  %shifted = add $T %quotient, %quotient
-  %fits = icmp uge $T %rest, %part
-  br i1 %fits, label %subtract, label %next
-subtract:
-  %less = sub $T %rest, %part
-  %raised = or disjoint $T %shifted, 1
-  br label %next
-next:
-  %restNext = phi $T [ %rest, %turn ], [ %less, %subtract ]
-  %quotientNext = phi $T [ %shifted, %turn ], [ %raised, %subtract ]
-  %halved = lshr $T %part, 1
-  %fewer = add i32 %left, -1
-  %isDone = icmp eq i32 %fewer, 0
-  br i1 %isDone, label %end, label %turn
-end:
-  %half = insertvalue { $T, $T } poison, $T %quotientNext, 0
-  %both = insertvalue { $T, $T } %half, $T %restNext, 1
-  ret { $T, $T } %both
-})";
-
-// `@other` is the unsigned one.
-constexpr StringLiteral DivideSigned = R"(
-declare { $T, $T } @other($T, $T)
-define { $T, $T } @self($T %n, $T %d) {
-  %nSign = ashr $T %n, $TOP
-  %dSign = ashr $T %d, $TOP
-  %nFlipped = xor $T %n, %nSign
-  %dFlipped = xor $T %d, %dSign
-  %nSize = sub $T %nFlipped, %nSign
-  %dSize = sub $T %dFlipped, %dSign
-  %sign = xor $T %nSign, %dSign
-  %sizes = call { $T, $T } @other($T %nSize, $T %dSize)
-  %qSize = extractvalue { $T, $T } %sizes, 0
-  %rSize = extractvalue { $T, $T } %sizes, 1
-  %qFlipped = xor $T %qSize, %sign
-  %rFlipped = xor $T %rSize, %nSign
-  %quotient = sub $T %qFlipped, %sign
-  %rest = sub $T %rFlipped, %nSign
-  %half = insertvalue { $T, $T } poison, $T %quotient, 0
-  %both = insertvalue { $T, $T } %half, $T %rest, 1
-  ret { $T, $T } %both
-})";
-
-constexpr StringLiteral Quotient = R"(
-declare { $T, $T } @other($T, $T)
-define $T @self($T %n, $T %d) {
-  %both = call { $T, $T } @other($T %n, $T %d)
-  %one = extractvalue { $T, $T } %both, 0
-  ret $T %one
-})";
-
-constexpr StringLiteral Remainder = R"(
-declare { $T, $T } @other($T, $T)
-define $T @self($T %n, $T %d) {
-  %both = call { $T, $T } @other($T %n, $T %d)
-  %one = extractvalue { $T, $T } %both, 1
-  ret $T %one
-})";
-
-// `@other` adds. Without a floating-point unit for the type, its values are passed as integers are.
-constexpr StringLiteral Subtract = R"(
-declare $T @other($T, $T)
-define $T @self($T %a, $T %b) {
-  %sign = shl $T 1, $TOP
-  %negated = xor $T %b, %sign
-  %sum = tail call $T @other($T %a, $T %negated)
-  ret $T %sum
-})";
-
-constexpr StringLiteral FindByte = R"(
-define ptr @self(ptr %bytes, i32 %wanted, i32 %size) {
-start:
-  %byte = and i32 %wanted, 255
-  br label %turn
-turn:
-  %place = phi ptr [ %bytes, %start ], [ %after, %look ]
-  %left = phi i32 [ %size, %start ], [ %fewer, %look ]
-  %isDone = icmp eq i32 %left, 0
-  br i1 %isDone, label %end, label %look
-look:
-  %narrow = load i8, ptr %place
-  %seen = zext i8 %narrow to i32
-  %after = getelementptr i8, ptr %place, i32 1
-  %fewer = add i32 %left, -1
-  %isFound = icmp eq i32 %seen, %byte
-  br i1 %isFound, label %end, label %turn
-end:
-  %found = phi ptr [ null, %turn ], [ %place, %look ]
-  ret ptr %found
-})";
-
-constexpr StringLiteral FindCharacter = R"(
-define ptr @self(ptr %text, i32 %wanted) {
-start:
-  %byte = and i32 %wanted, 255
-  br label %turn
-turn:
-  %place = phi ptr [ %text, %start ], [ %after, %next ]
-  %narrow = load i8, ptr %place
-  %seen = zext i8 %narrow to i32
-  %isFound = icmp eq i32 %seen, %byte
-  br i1 %isFound, label %end, label %next
-next:
-  %after = getelementptr i8, ptr %place, i32 1
-  %isDone = icmp eq i32 %seen, 0
-  br i1 %isDone, label %end, label %turn
-end:
-  %found = phi ptr [ %place, %turn ], [ null, %next ]
-  ret ptr %found
-})";
-
-constexpr StringLiteral Length = R"(
-define i32 @self(ptr %text) {
-start:
-  br label %turn
-turn:
-  %before = phi i32 [ -1, %start ], [ %index, %turn ]
-  %index = add i32 %before, 1
-  %place = getelementptr i8, ptr %text, i32 %index
-  %seen = load i8, ptr %place
-  %isDone = icmp eq i8 %seen, 0
-  br i1 %isDone, label %end, label %turn
-end:
-  ret i32 %index
-})";
-
-// `$SIZE` is the parameter `%size`, or nothing. `$DONE` tests for that size, and `$END` is the value that ends both.
-constexpr StringLiteral Compare = R"(
-define i32 @self(ptr %a, ptr %b $SIZE) {
-start:
-  br label %turn
-turn:
-  %index = phi i32 [ 0, %start ], [ %further, %next ]
-  %isDone = $DONE
-  br i1 %isDone, label %end, label %look
-look:
-  %inA = getelementptr i8, ptr %a, i32 %index
-  %inB = getelementptr i8, ptr %b, i32 %index
-  %narrowA = load i8, ptr %inA
-  %narrowB = load i8, ptr %inB
-  %seenA = zext i8 %narrowA to i32
-  %seenB = zext i8 %narrowB to i32
-  %difference = sub i32 %seenA, %seenB
-  %differs = icmp ne i32 %difference, 0
-  br i1 %differs, label %end, label %next
-next:
-  %further = add i32 %index, 1
-  %hasEnded = icmp eq i32 %seenA, $END
-  br i1 %hasEnded, label %end, label %turn
-end:
-  %order = phi i32 [ 0, %turn ], [ %difference, %look ], [ 0, %next ]
-  ret i32 %order
-})";
+// The back end may copy or set this many bytes with no call.
+constexpr unsigned MostInline = 64;
 
 using Words = std::initializer_list<std::pair<StringRef, std::string>>;
 
@@ -215,6 +42,9 @@ public:
         claimed.insert(text->getString());
     for (const Function &function : module)
       for (const Instruction &instruction : instructions(function)) {
+        if (const auto *call = dyn_cast<MemIntrinsic>(&instruction); call && !call->isForceInlined())
+          if (const auto *size = dyn_cast<ConstantInt>(call->getLength()); !size || size->getValue().ugt(MostInline))
+            called.insert(isa<MemSetInst>(call) ? "memset" : isa<MemMoveInst>(call) ? "memmove" : "memcpy");
         // The back end shifts for these.
         const auto *divisor = instruction.isIntDivRem() ? dyn_cast<ConstantInt>(instruction.getOperand(1)) : nullptr;
         if (instruction.isBinaryOp() && !(divisor && divisor->getValue().isPowerOf2() && isUnsigned(instruction)))
@@ -267,17 +97,35 @@ public:
     const std::pair<StringRef, std::string> all[] = {
         {"memchr", FindByte.str()},       {"strchr", FindCharacter.str()},  {"strlen", Length.str()},
         {"strcmp", compare(false, true)}, {"strncmp", compare(true, true)}, {"memcmp", compare(true, false)}};
-    const TargetLibraryInfoImpl library(module.getTargetTriple());
-    for (const auto &[name, text] : all) {
-      // Other objects may compare its address with theirs.
-      const Function *declared = module.getFunction(name);
-      if (LibFunc known = NotLibFunc; declared && !declared->use_empty() && !declared->hasAddressTaken() &&
-                                      library.getLibFunc(*declared, known) && isOpen({name}))
+    for (const auto &[name, text] : all)
+      if (isWanted(name))
         add(name, text, 32);
+  }
+
+  void addForMemory() {
+    const bool hasCopy = isWanted("memcpy");
+    if (hasCopy)
+      add("memcpy", Copy, 32);
+    if (isWanted("memmove")) {
+      const StringRef copy = hasCopy ? "memcpy" : "irgym.copy";
+      add(copy, Copy, 32);
+      add("memmove", Move, 32, copy);
     }
+    if (isWanted("memset"))
+      add("memset", Fill, 32);
   }
 
 private:
+  // Of a routine of the C library. Other objects may compare its address with theirs, so that must not be taken.
+  bool isWanted(StringRef name) const {
+    const Function *declared = module.getFunction(name);
+    LibFunc known = NotLibFunc;
+    if (declared && (declared->hasAddressTaken() || declared->getCallingConv() != CallingConv::C ||
+                     !TargetLibraryInfoImpl(module.getTargetTriple()).getLibFunc(*declared, known)))
+      return false;
+    return (called.contains(name) || (declared && !declared->use_empty())) && isOpen({name});
+  }
+
   static bool isUnsigned(const Instruction &instruction) {
     return instruction.getOpcode() == Instruction::UDiv || instruction.getOpcode() == Instruction::URem;
   }
@@ -342,6 +190,7 @@ private:
     routine.splice(routine.end(), &written);
     routine.setLinkage(GlobalValue::InternalLinkage);
     routine.setSubprogram(nullptr);
+    routine.setVisibility(GlobalValue::DefaultVisibility);
     for (const Attribute::AttrKind kind : {Attribute::MinSize, Attribute::OptimizeForSize, Attribute::NoUnwind})
       routine.addFnAttr(kind);
     // The rest say how all of the program's code is to be made, such as for which core.
@@ -354,7 +203,8 @@ private:
 
   Module &module;
   const Function &model;
-  StringSet<> claimed;
+  // The second has those that the back end is sure to call.
+  StringSet<> claimed, called;
   // Opcodes, each with its width.
   DenseSet<std::pair<unsigned, uint64_t>> used;
 };
@@ -380,6 +230,7 @@ void addRoutines(Module &module, const Plan &plan) {
   else
     routines.addForRiscv();
   routines.addForStrings();
+  routines.addForMemory();
 }
 
 const Registration registration(IrEdit{"routines", IrEdit::BeforeLowering, addRoutines});

@@ -23,13 +23,16 @@ void jumpDirectly(MachineFunction &code, const SmallPtrSetImpl<const GlobalValue
       const StringRef opcode = call.isCall() && !call.isBundled() ? names.of(call) : "";
       if (opcode != "PseudoCALL" && opcode != "PseudoTAIL" && opcode != "PseudoCALLReg")
         continue;
-      const MachineOperand &callee = call.getOperand(call.getNumExplicitOperands() - 1);
-      if (!callee.isGlobal() || callee.getOffset() != 0 || !joined.contains(callee.getGlobal()))
+      const MachineOperand &operand = call.getOperand(call.getNumExplicitOperands() - 1);
+      const GlobalValue *callee = operand.isGlobal() ? operand.getGlobal() : nullptr;
+      if (operand.isSymbol())
+        callee = code.getFunction().getParent()->getFunction(operand.getSymbolName());
+      if (!joined.contains(callee) || operand.getOffset() != 0)
         continue;
       const Register link = opcode == "PseudoCALLReg" ? call.getOperand(0).getReg()
                                                       : Register(names.named(opcode == "PseudoCALL" ? "X1" : "X0"));
       BuildMI(block, call, call.getDebugLoc(), names.described("JAL"), link)
-          .addGlobalAddress(callee.getGlobal())
+          .addGlobalAddress(callee)
           .copyImplicitOps(call)
           .setMIFlags(call.getFlags());
       if (call.shouldUpdateAdditionalCallInfo())

@@ -1,6 +1,6 @@
 //! The builds that need no irgym: the user's own and clang's `-Oz`, each with and without LTO.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use irgym::Pool;
@@ -88,20 +88,40 @@ impl Stock {
 /// The link of the build's own objects for LTO: those that it makes, or if it makes none, those that it could.
 pub(crate) fn with_own_lto(inputs: &Inputs, scratch: &Scratch) -> Result<LinkCommand> {
     let is_typed = Stock::as_typed(inputs) == Stock::OwnLto;
+    let safe = if is_typed { BTreeSet::new() } else { safe_for_lto(inputs) };
     let mut changes = BTreeMap::new();
     for (index, part) in inputs.parts().filter(|(index, _)| inputs.objects[*index].is_given) {
-        // GCC's LTO misses --wrap for a call between two of its files.
-        let is_wrapped = inputs.objects[index].elf().offers().any(|symbol| inputs.wrapped.contains(&symbol.name));
-        let is_kept = inputs.objects[index].standing == Standing::Kept || inputs.has_placed_code(index);
-        // GCC's LTO runs the files' constructors in an order of its own.
-        let may = !(is_kept || is_wrapped || inputs.has_ordered_constructors(index));
-        if if is_typed { part.uses_lto } else { may } {
+        if (is_typed && part.uses_lto) || safe.contains(&index) {
             let missing = || Error::input(format_args!("{} was not compiled with -flto", part.file_name()));
             changes.insert(index, Change::Replace(part.for_lto.as_ref().ok_or_else(missing)?.to_vec()));
         }
     }
     let link = inputs.link.changed(&inputs.trace, &changes, None, scratch)?;
     Ok(link.with(link.arguments.and((!is_typed).then_some("-flto"))))
+}
+
+/// The objects that keep their meaning under the LTO of a build that has none.
+fn safe_for_lto(inputs: &Inputs) -> BTreeSet<usize> {
+    let offers = |index: usize| inputs.objects[index].elf().offers();
+    let is_safe = |&index: &usize| {
+        // GCC's LTO misses --wrap for a call between two of its files.
+        let is_wrapped = offers(index).any(|symbol| inputs.wrapped.contains(&symbol.name));
+        let is_kept = inputs.objects[index].standing == Standing::Kept || inputs.has_placed_code(index);
+        // It runs the files' constructors in an order of its own.
+        inputs.objects[index].is_given && !(is_kept || is_wrapped || inputs.has_ordered_constructors(index))
+    };
+    let mut safe: BTreeSet<_> = inputs.parts().map(|(index, _)| index).filter(is_safe).collect();
+    // It also inlines a weak definition that an object without LTO overrides.
+    loop {
+        let outside = (0..inputs.objects.len()).filter(|index| !safe.contains(index)).flat_map(offers);
+        let outside: HashSet<_> = outside.map(|symbol| &symbol.name).collect();
+        let is_overridden = |&index: &usize| {
+            offers(index).any(|symbol| symbol.is_weak && !symbol.is_in_group && outside.contains(&symbol.name))
+        };
+        if safe.extract_if(.., is_overridden).count() == 0 {
+            return safe;
+        }
+    }
 }
 
 pub(crate) fn clang_objects(inputs: &Inputs, pool: &Pool) -> ClangObjects {

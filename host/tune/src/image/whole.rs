@@ -62,7 +62,7 @@ impl Whole {
         if layout.merged.keys().any(|&index| inputs.has_ordered_constructors(index)) {
             wanted += CONSTRUCTORS_IN_ORDER;
         }
-        let bytes = (layout.merged[&first].header.clone() + &wanted + &routines::claims(inputs, &layout)).into();
+        let bytes = (layout.merged[&first].header.clone() + &wanted + &routines::claims(inputs, &layout, &lead.job)).into();
         modules.push(Input { name: "link.ll".into(), bytes });
 
         let mut exports = layout.exports(inputs);
