@@ -30,7 +30,7 @@ fn they_change_nothing_that_firmware_depends_on() {
     // Seeds take the five targets in turn, and these are Cortex-M0, Cortex-M4 and RV32.
     let seeds: Vec<_> = (100..).filter(|seed| (1..=3).contains(&(seed % 5))).take(programs).collect();
     let subject = Linked(Executable { path: IRGYM.into() }, AtomicUsize::new(0));
-    let report = run(&PathBuf::from(llvm("clang")).with_file_name(""), &subject, seeds, 1, 2);
+    let report = run(&PathBuf::from(llvm("clang")).with_file_name(""), &subject, seeds, 2, 2);
     let outlined = subject.1.into_inner();
     println!("{report}\n{outlined} objects have outlined code");
     assert!(report.differences.is_empty() && outlined >= programs / 3);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::choices::Choices;
-use crate::compile::{Bytes, Compiled, Linkage, Outline, Scrutiny, Setup, Traits};
+use crate::compile::{Bytes, Compiled, Linkage, Outline, Scrutiny, Setup, Traits, Visibility};
 use crate::split::{Piece, Planner};
 use crate::{
     Action, Digest, Effect, Format, Global, Input, Level, Outcome, Plugin, PluginSource, ProgramData, ProgramInfo,
@@ -101,7 +101,7 @@ requests! {
 
     /// The program's start module with the attributes of a level, as bitcode, unless it has them already.
     at_level: AtLevel { state: StateId, level: Level } -> Option<ByteBuf>;
-    survey: Survey { state: StateId, level: Level } -> Box<Outline>;
+    survey: Survey { state: StateId, level: Level, whole: Option<Visibility> } -> Box<Outline>;
     /// Compiles the state's program from its start, under the preconditions and the guards, and observes the result.
     compile: Compile {
         state: StateId,

@@ -65,6 +65,7 @@ pub struct Outline {
     pub findings: Findings,
     /// The symbols that a whole program keeps whatever it exports.
     pub needs: Vec<String>,
+    /// Of a whole program, only those that its visible symbols lead to.
     pub functions: Vec<Function>,
 }
 

@@ -145,7 +145,7 @@ impl Answers for Session {
     }
 
     fn survey(&mut self, request: ask::Survey) -> Result<Box<Outline>> {
-        compile::outline(&self.state(request.state)?.program, request.level).map(Box::new)
+        compile::outline(&self.state(request.state)?.program, request.level, request.whole.as_ref()).map(Box::new)
     }
 
     fn compile(&mut self, request: ask::Compile) -> Result<Compiled> {

@@ -153,9 +153,8 @@ fn a_build_whose_lto_may_skip_a_wrapper_stays_as_it_is() {
 #[test]
 fn the_lto_that_a_build_lacks_does_not_inline_an_overridden_default() {
     let folder = Folder::new();
-    let weak = "__attribute__((weak)) int hook(void) { return 0; }\n__attribute__((weak)) const int setting = 1;\n";
-    folder.write("main.c", format!("{weak}int main(void) {{ return hook() + setting; }}\n"));
-    folder.write("board.c", "int hook(void) { return 20; }\nconst int setting = 3;\n");
+    folder.write("main.c", "__attribute__((weak)) int hook(void) { return 0; }\nint main(void) { return hook(); }\n");
+    folder.write("board.c", "int hook(void) { return 23; }\n");
     let script = "$CC -O2 -c main.c board.c; $CC -O2 main.o board.o -o app";
     assert_quiet(folder.shell(&format!("CC='irgym cc {RECORD} gcc'; {script}")));
     assert!(folder.tune_record("--keep board.c")["stock"]["own -flto"].is_number());

@@ -25,7 +25,7 @@ fn a_link_that_overflows_is_recorded_and_made_to_fit() {
         (&*format!("{GCC} -mcpu=cortex-m3"), &*format!("$CC {FLAGS} main.c sum.c -o app.elf")),
         ("clang --target=thumbv7m-none-eabi -fuse-ld=lld -Qunused-arguments", &apart),
     ] {
-        let folder = project(64);
+        let folder = project(80);
         let recorded = folder.shell(&format!("CC='irgym cc {RECORD} {compiler}'; {script}"));
         assert_says(&recorded.stderr, &["overflowed", "is recorded all the same"]);
         assert!(recorded.status != Some(0) && !folder.names().contains(&"app.elf".into()));
@@ -33,7 +33,7 @@ fn a_link_that_overflows_is_recorded_and_made_to_fit() {
         let outcome = folder.tune_record("");
         assert!(outcome["image"]["builds"][0]["overflows"]["FLASH"].as_i64().unwrap() > 0, "{outcome:#}");
         assert_eq!(outcome["fits"], true);
-        let flash = serde_json::json!({ "name": "FLASH", "used": outcome["best"], "size": 64 });
+        let flash = serde_json::json!({ "name": "FLASH", "used": outcome["best"], "size": 80 });
         assert_eq!(outcome["image"]["regions"][0], flash);
         folder.shell(&format!("CC='irgym cc {STRICT} {compiler}'; {script}")).ok();
         assert_eq!(outcome["best"], folder.flash("app.elf"));
@@ -69,9 +69,8 @@ fn a_flag_that_changes_meaning_is_priced_and_not_applied() {
     assert_quiet(folder.shell(&format!("irgym cc {STRICT} {command}")));
     assert!(folder.exports("app", "sqrtf"));
 
-    let advice = &outcome["image"]["advice"][0];
+    let advice = outcome["image"]["advice"].as_array().unwrap().iter().find(|it| it["flag"] == "-fno-math-errno");
     folder.shell(&format!("{command} -fno-math-errno")).ok();
     let saved = outcome["best"].as_i64().unwrap() - folder.flash("app");
-    assert_eq!(advice["flag"], "-fno-math-errno");
-    assert!(saved > 100 && (advice["saves"].as_i64().unwrap() - saved).abs() <= 8, "{saved}: {outcome:#}");
+    assert!(saved > 100 && (advice.unwrap()["saves"].as_i64().unwrap() - saved).abs() <= 8, "{saved}: {outcome:#}");
 }

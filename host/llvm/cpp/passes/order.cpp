@@ -125,12 +125,14 @@ struct Order : ModulePass {
       return false;
     const MachineModuleInfo &machine = getAnalysis<MachineModuleInfoWrapperPass>().getMMI();
     SmallVector<Function *> all(make_pointer_range(module));
+    // The linker then places the others before or after all of those.
+    const bool hasJoined = any_of(module, [&](const Function &function) { return isJoined(function, plan); });
     std::vector<MachineFunction *> chosen;
     std::vector<size_t> places;
     for (const auto [place, function] : enumerate(all))
       if (const MachineFunction *code = machine.getMachineFunction(*function);
           code && !code->isOutlined() && plan.has(function, "order", "calls") &&
-          (isJoined(*function, plan) || !plan.uses("together"))) {
+          (isJoined(*function, plan) || !hasJoined)) {
         chosen.push_back(machine.getMachineFunction(*function));
         places.push_back(place);
       }

@@ -3,6 +3,7 @@
 #include "guards/audit.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/Module.h>
 
 #include <set>
 
@@ -30,6 +31,11 @@ Registration::Registration(const IrEdit &edit) noexcept { enrol(edit, &IrEdit::k
 Checker irgym::verifyAfter(std::string &complaint) { return {nullptr, createVerifierPass(complaint)}; }
 
 const std::vector<BackEndPass> &irgym::backEndPasses() { return registered<BackEndPass>(); }
+
+const MDNode *irgym::claimsOfLink(const Module &module) {
+  const NamedMDNode *claims = module.getNamedMetadata("irgym.claimed");
+  return claims && claims->getNumOperands() == 1 ? claims->getOperand(0) : nullptr;
+}
 
 void irgym::editIr(IrEdit::Moment moment, Module &module, const Plan &plan) {
   for (const IrEdit &edit : registered<IrEdit>())

@@ -10,6 +10,7 @@
 #include <vector>
 
 namespace llvm {
+class MDNode;
 class Module;
 class Pass;
 } // namespace llvm
@@ -56,6 +57,10 @@ struct Registration {
 
 // In the order of their kinds, so that the linker's order decides nothing.
 const std::vector<BackEndPass> &backEndPasses();
+
+// For a whole program that is made for one link, and offers it only what it uses, the library routines which others in
+// that link define, use or place. Otherwise null.
+const llvm::MDNode *claimsOfLink(const llvm::Module &module);
 
 void editIr(IrEdit::Moment moment, llvm::Module &module, const Plan &plan);
 

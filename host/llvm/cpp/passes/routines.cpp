@@ -209,13 +209,12 @@ private:
   DenseSet<std::pair<unsigned, uint64_t>> used;
 };
 
-// Only a module that is made for one link lists the symbols which others in that link define, use or place.
 void addRoutines(Module &module, const Plan &plan) {
-  const NamedMDNode *claims = module.getNamedMetadata("irgym.claimed");
+  const MDNode *claims = claimsOfLink(module);
   const Triple &triple = module.getTargetTriple();
   auto isDefined = [](const Function &function) { return !function.isDeclaration(); };
   const auto model = find_if(module, isDefined);
-  if (!claims || claims->getNumOperands() != 1 || model == module.end() || !triple.isLittleEndian() ||
+  if (!claims || model == module.end() || !triple.isLittleEndian() ||
       !(triple.isThumb() || triple.isRISCV32()) || triple.getOS() != Triple::UnknownOS)
     return;
   auto agrees = [&](const Function &function) {
@@ -224,7 +223,7 @@ void addRoutines(Module &module, const Plan &plan) {
   };
   if (!all_of(make_filter_range(module, isDefined), agrees))
     return;
-  Routines routines(module, *model, *claims->getOperand(0));
+  Routines routines(module, *model, *claims);
   if (triple.isThumb())
     routines.addForArm();
   else

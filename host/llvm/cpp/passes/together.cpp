@@ -77,7 +77,7 @@ bool isJoined(const Function &function, const Plan &plan) {
   const Triple &triple = function.getParent()->getTargetTriple();
   return (triple.isThumb() || triple.isRISCV()) && triple.isOSBinFormatELF() && !function.isDeclaration() &&
          function.hasLocalLinkage() && (!function.hasSection() || function.getSection() == Shared) && !function.hasComdat() &&
-         plan.has(&function, "together", "local");
+         plan.has(&function, "together", "local") && claimsOfLink(*function.getParent());
 }
 
 } // namespace irgym

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use irgym::in_parallel;
 use irgym_process::{Scratch, files};
-use irgym_protocol::{Digest, Result};
+use irgym_protocol::Result;
 use irgym_toolchain::gcc::Original;
 use irgym_toolchain::image::{LinkCommand, MAX_FILE_BYTES};
 use irgym_toolchain::{Argument, Arguments, Language};
@@ -13,6 +13,7 @@ use irgym_toolchain::{Argument, Arguments, Language};
 use super::Call;
 use crate::image::part::{self, Origin, Part};
 use crate::options::cores;
+use crate::recipe::ImageRecipe;
 
 /// Where CMake, Meson and Autoconf try the compiler out.
 const PROBES: [&str; 6] = ["CMakeTmp", "CMakeScratch", "CompilerIdC", "CompilerIdCXX", "meson-private", "conftest"];
@@ -31,7 +32,7 @@ pub(super) struct Product {
 #[derive(Clone, Copy)]
 pub(super) struct Wish<'a> {
     pub needs_lto: bool,
-    pub is_known: &'a (dyn Fn(Digest) -> bool + Sync),
+    pub recipe: Option<&'a ImageRecipe>,
 }
 
 impl Call<'_> {
@@ -115,7 +116,7 @@ impl Compiling<'_> {
     }
 }
 
-fn product(compiling: Compiling, path: PathBuf, typed: Vec<u8>, Wish { needs_lto, is_known }: Wish) -> Result<Product> {
-    let (part, plain) = Part::make(&Origin { original: compiling.original(), object: &typed, needs_lto, is_known })?;
+fn product(compiling: Compiling, path: PathBuf, typed: Vec<u8>, Wish { needs_lto, recipe }: Wish) -> Result<Product> {
+    let (part, plain) = Part::make(&Origin { original: compiling.original(), object: &typed, needs_lto, recipe })?;
     Ok(Product { path, typed, part, plain })
 }

@@ -34,7 +34,7 @@ struct Rebuild<'a> {
 pub(super) fn run(call: &Call, recipe: &Recipe, image: &ImageRecipe) -> Result<ExitStatus> {
     let rebuild = Rebuild { call, recipe, image, file: &recipe.files[0] };
     let needs_lto = !rebuild.is_tuned() && image.baseline == Stock::OwnLto;
-    let wish = Wish { needs_lto, is_known: &|inputs| image.knows(inputs) };
+    let wish = Wish { needs_lto, recipe: Some(image) };
     match (call.builds(), call.arguments.links()) {
         (false, _) => call.invocation.as_typed(),
         (true, false) => rebuild.compile(wish),

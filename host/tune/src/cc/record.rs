@@ -16,7 +16,7 @@ use crate::image::record::Record;
 use crate::image::unless_fatal;
 
 /// Each stock build is measured later, perhaps when generated sources have gone. So all that it needs is compiled now.
-const WISH: Wish = Wish { needs_lto: true, is_known: &|_| false };
+const WISH: Wish = Wish { needs_lto: true, recipe: None };
 
 pub(super) fn run(call: &Call, folder: &Path) -> Result<ExitStatus> {
     if !call.builds() {

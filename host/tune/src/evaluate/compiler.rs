@@ -57,9 +57,9 @@ pub(crate) fn safe_passes(passes: &str) -> String {
 
 impl Compiler {
     pub fn new(pool: &Arc<Pool>, program: Program, setup: Setup) -> Result<Self> {
-        let level = setup.level;
-        let mut outline =
-            pool.with(|engine| State::new(engine, &program).request(|state| ask::Survey { state, level }))?;
+        let whole = setup.whole.clone().filter(|whole| !whole.exports.is_empty());
+        let survey = |state| ask::Survey { state, level: setup.level, whole: whole.clone() };
+        let mut outline = pool.with(|engine| State::new(engine, &program).request(survey))?;
         if let Err(reason) = &mut outline.pipeline {
             let data = program.data();
             let target = Arguments::divide([format!("--target={}", outline.triple)]);

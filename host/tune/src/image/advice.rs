@@ -46,7 +46,7 @@ fn open_to(image: &Subject, whole: &Whole, object: &[u8]) -> Vec<(&'static str, 
     let has_nano = files().any(|file| file.ends_with("libc.a") && file.with_file_name("libc_nano.a").exists());
     let all = [
         (
-            has_math && job("-fmath-errno"),
+            has_math,
             "-fno-math-errno",
             "nothing reads `errno` after a function of <math.h>",
             Change::Compile(Sketch { ignores_math_errno: true, ..Sketch::default() }),

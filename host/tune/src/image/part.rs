@@ -17,6 +17,7 @@ use irgym_toolchain::{Argument, Arguments, Compile, FrontEnd, cc1};
 use serde::{Deserialize, Serialize};
 
 use super::{shareable, unless_fatal};
+use crate::recipe::ImageRecipe;
 
 /// It ends the file, after the part's length. Its last byte is the version of the format.
 const MARK: &[u8; 8] = b"irgym:p\x01";
@@ -56,8 +57,8 @@ pub(crate) struct Origin<'a> {
     /// What the command made as it was typed.
     pub object: &'a [u8],
     pub needs_lto: bool,
-    /// Whether clang is already known to be fit, or not, for these [`Part::inputs`].
-    pub is_known: &'a (dyn Fn(Digest) -> bool + Sync),
+    /// In a rebuild. Clang reads only the files of its image, and is not vetted again for those that are unchanged.
+    pub recipe: Option<&'a ImageRecipe>,
 }
 
 impl Part {
@@ -69,7 +70,7 @@ impl Part {
         let other = || compile(&original, &[if uses_lto { "-fno-lto" } else { "-flto" }]);
         let (front, other) = std::thread::scope(|scope| {
             let other = scope.spawn(|| (uses_lto || origin.needs_lto).then(other));
-            (front(&original, sha256, origin.is_known), other.join().expect("a compile does not panic"))
+            (front(&original, sha256, origin.recipe), other.join().expect("a compile does not panic"))
         });
         let ((inputs, front), typed) = (front?, origin.object.to_vec());
         let (plain, for_lto) = match other {
@@ -129,7 +130,7 @@ pub(crate) fn compile(original: &Original, more: &[&str]) -> Result<Vec<u8>> {
 fn front(
     original: &Original,
     sha256: Digest,
-    is_known: &dyn Fn(Digest) -> bool,
+    recipe: Option<&ImageRecipe>,
 ) -> Result<(Digest, Result<Front, String>)> {
     let Original { flags: typed, name, driver, .. } = *original;
     let shapes_code = |flag: &Argument| {
@@ -141,6 +142,10 @@ fn front(
     let inputs = |headers: &[Digest]| Digest::of_value(&(&file_name, sha256, headers, &shaping));
     let why = |reason: String| Err(shareable(&without_defines(reason, typed)));
 
+    // A library has many files that the link does not load.
+    if recipe.is_some_and(|recipe| !recipe.has_file(&file_name)) {
+        return Ok((inputs(&[]), Err("it was not in the image that was tuned".into())));
+    }
     let Translation { flags, lacks_stack_note } = match original.translate()? {
         Ok(translation) => translation,
         Err(unfit) => return Ok((inputs(&[]), why(unfit.to_string()))),
@@ -162,7 +167,7 @@ fn front(
         let flag = driver.obstacle(&flags)?.unwrap_or(obstacle.0);
         return Ok((inputs, why(format!("{flag} needs clang's own back end"))));
     }
-    if !is_known(inputs)
+    if !recipe.is_some_and(|recipe| recipe.knows(inputs))
         && let Err(unfit) = original.vet()?
     {
         return Ok((inputs, why(unfit.to_string())));

@@ -62,13 +62,12 @@ impl Whole {
         if layout.merged.keys().any(|&index| inputs.has_ordered_constructors(index)) {
             wanted += CONSTRUCTORS_IN_ORDER;
         }
-        let bytes = (layout.merged[&first].header.clone() + &wanted + &routines::claims(inputs, &layout, &lead.job)).into();
-        modules.push(Input { name: "link.ll".into(), bytes });
-
         let mut exports = layout.exports(inputs);
         if !exports.is_empty() {
+            wanted += &routines::claims(inputs, &layout, &lead.job);
             exports.extend(layout.offers().filter(|name| known.contains(name)).cloned());
         }
+        modules.push(Input { name: "link.ll".into(), bytes: (layout.merged[&first].header.clone() + &wanted).into() });
         let name = inputs.link.output().file_name().unwrap_or_default().to_string_lossy();
         let program = Program::of_modules(&name, modules, &lead.job, &lead.flags, &inputs.link.directory);
         let whole = Some(Visibility { exports: exports.into_iter().collect(), wrapped: Vec::new() });

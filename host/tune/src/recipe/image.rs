@@ -35,6 +35,10 @@ impl ImageRecipe {
         self.parts.iter().any(|known| known.inputs == inputs)
     }
 
+    pub(crate) fn has_file(&self, name: &str) -> bool {
+        self.parts.iter().any(|known| last_name(&known.path) == name)
+    }
+
     /// A file that has been edited goes by its name.
     pub(crate) fn standing(&self, part: &Part) -> Standing {
         let namesake = |known: &&PartRecipe| last_name(&known.path) == part.file_name() && !is_fit(&known.standing);

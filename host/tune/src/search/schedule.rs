@@ -21,6 +21,10 @@ const WIDTH: usize = 8;
 const PATIENCE: u32 = 200;
 /// The most of a time budget that is held back for pruning.
 const PRUNING_SHARE: f64 = 0.2;
+/// An image gets few evaluations, and its search is still gaining at the end.
+const IMAGES_PRUNING_SHARE: f64 = 0.08;
+/// What it takes to price the flags that are advised for an image, in evaluations.
+const ADVISING: f64 = 4.0;
 
 struct File<'a> {
     search: Search<'a>,
@@ -259,11 +263,15 @@ impl<'a> Schedule<'a> {
     fn reserve(&self, budget: Duration) -> Duration {
         let pruning = |file: &File| file.seconds_each() * file.search.finishing_effort(self.options.prune) as f64;
         let pruning: f64 = self.files.iter().map(pruning).sum();
-        Duration::from_secs_f64(pruning.min(budget.as_secs_f64() * PRUNING_SHARE)) + self.last_timing(budget)
+        let share = if self.project.units[0].image.is_some() { IMAGES_PRUNING_SHARE } else { PRUNING_SHARE };
+        Duration::from_secs_f64(pruning.min(budget.as_secs_f64() * share)) + self.last_timing(budget)
     }
 
-    /// The time for measuring a noisy cost's best candidate against the baseline.
+    /// The time for advising on an image, or for measuring a noisy cost's best candidate against the baseline.
     fn last_timing(&self, budget: Duration) -> Duration {
+        if self.project.units[0].image.is_some() {
+            return Duration::from_secs_f64(self.files[0].seconds_each() * ADVISING).min(budget / 10);
+        }
         let noisy = self.files.iter().filter(|file| file.search.evaluator.cost.is_noisy);
         let seconds = noisy.map(File::seconds_each).fold(0.0, f64::max) * 2.0 * FEWEST_PAIRS as f64;
         Duration::from_secs_f64(seconds).min(budget / 3)

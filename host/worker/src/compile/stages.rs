@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use irgym_llvm::{Job, Machine, Module, Optimiser, Passes, Tuned, slot, targets};
 use irgym_protocol::choices::{Choices, Finding, Findings, Plan};
-use irgym_protocol::compile::{Lowered, Outline, Scrutiny, Setup, Sketch};
+use irgym_protocol::compile::{Lowered, Outline, Scrutiny, Setup, Sketch, Visibility};
 use irgym_protocol::{Error, Level, Pipeline, Result};
 
 use crate::program::Program;
@@ -18,7 +18,7 @@ pub fn at_level(program: &Program, level: Level) -> Result<Option<Vec<u8>>> {
     })
 }
 
-pub fn outline(program: &Program, level: Level) -> Result<Outline> {
+pub fn outline(program: &Program, level: Level, whole: Option<&Visibility>) -> Result<Outline> {
     let lowering = program.lowering()?;
     let (triple, pipeline) = match lowering.codegen() {
         Some(codegen) => (codegen.triple.clone(), Ok(lowering.pipeline(level)?)),
@@ -26,15 +26,19 @@ pub fn outline(program: &Program, level: Level) -> Result<Outline> {
     };
     program.warn_of_optnone();
     watchdog::in_llvm("its reader", || {
-        let module = Module::from_bitcode(&program.name, &program.start)?;
+        let mut module = Module::from_bitcode(&program.name, &program.start)?;
+        let (identity, findings, needs) = (module.identity(), module.findings(), module.needed_symbols());
+        if let Some(whole) = whole.filter(|_| pipeline.is_ok()) {
+            drop_dead_code(&mut module, optimiser(program, level)?, whole)?;
+        }
         Ok(Outline {
             llvm: targets::llvm_version(),
             triple,
             pipeline,
             recorded_flags: lowering.recorded_flags().into(),
-            identity: module.identity(),
-            findings: module.findings(),
-            needs: module.needed_symbols(),
+            identity,
+            findings,
+            needs,
             functions: module.functions(),
         })
     })
@@ -51,13 +55,17 @@ pub struct Optimised {
     pub findings: Findings,
 }
 
+fn drop_dead_code(module: &mut Module, optimiser: &Optimiser, whole: &Visibility) -> Result<()> {
+    module.as_whole(whole, false, |module| optimiser.optimise(module, Passes::Text("globaldce"), &Plan::default()))
+}
+
 /// The start module of a sketch.
 pub fn sketched(program: &Program, setup: &Setup, sketch: &Sketch) -> Result<Vec<u8>> {
     let (optimiser, whole) = (optimiser(program, setup.level)?, setup.whole.clone().unwrap_or_default());
     watchdog::in_llvm("the optimiser", || {
         let mut module = Module::from_bitcode(&program.name, &program.start)?;
         module.sketch(sketch);
-        module.as_whole(&whole, false, |it| optimiser.optimise(it, Passes::Text("globaldce"), &Plan::default()))?;
+        drop_dead_code(&mut module, optimiser, &whole)?;
         Ok(module.to_bitcode())
     })
 }

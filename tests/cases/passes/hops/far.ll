@@ -2,12 +2,6 @@
 ; Target M4 = thumbv7em-unknown-none-eabi
 ; Changes on M4 = far
 
-; Each call stands for 160 bytes of code.
-define internal void @pad(ptr %p) alwaysinline {
-  call void @llvm.memset.inline.p0.i32(ptr align 1 %p, i8 0, i32 320, i1 true)
-  ret void
-}
-
 ; The first two branches hop to the third, whose condition is the same.
 ; CHECK-LABEL: <far>:
 ; STOCK-COUNT-3: beq.w
@@ -28,8 +22,7 @@ after1:
   %is2 = icmp eq i32 %v2, 3
   br i1 %is2, label %end, label %after2
 after2:
-  call void @pad(ptr %p)
-  call void @pad(ptr %p)
+  call void asm sideeffect ".space 400", ""()
   br label %end
 end:
   store volatile i32 7, ptr %p

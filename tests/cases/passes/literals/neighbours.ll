@@ -32,3 +32,6 @@ define internal i32 @third(i32 %x) minsize nounwind {
   %y = or i32 %x, 305419896
   ret i32 %y
 }
+
+!irgym.claimed = !{!0}
+!0 = !{}

@@ -1,7 +1,7 @@
 ; `large` keeps `caller` out of reach of `callee`. The first function stays first, and a special one keeps its place.
 ; Module = order:calls
 ; Target RV32 = riscv32-unknown-unknown-elf
-; Target M4 = thumbv7em-unknown-none-eabi
+; Target X86 = x86_64-unknown-linux-gnu
 
 declare void @elsewhere()
 
@@ -13,9 +13,9 @@ define void @entry() nounwind {
 ; STOCK: <callee>:
 ; STOCK: <large>:
 ; STOCK: <caller>:
-; M4-TUNED: <callee>:
-; M4-TUNED: <large>:
-; M4-TUNED: <caller>:
+; X86-TUNED: <callee>:
+; X86-TUNED: <large>:
+; X86-TUNED: <caller>:
 ; RV32-TUNED: <large>:
 ; RV32-TUNED-DAG: <callee>:
 ; RV32-TUNED-DAG: <caller>:

@@ -30,3 +30,6 @@ define void @visible(ptr %p) minsize nounwind {
   store volatile i32 0, ptr %p
   ret void
 }
+
+!irgym.claimed = !{!0}
+!0 = !{}
