@@ -1,7 +1,7 @@
 //! Real firmware images, recorded, tuned and rebuilt, against the best of four stock builds.
 //!
 //! `IMAGES` names the ones to build, and `BUDGET` is the time for tuning each. `BUDGET=0` makes only the stock builds.
-//! No choice and no portfolio may be drawn from these images.
+//! No portfolio, and no weight of a choice, may be drawn from these images.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import irgym
 
 IRGYM = Path(sys.executable).with_name("irgym")
@@ -19,7 +21,11 @@ def test_a_record_is_tuned_and_cc_rebuilds_its_image(tmp_path, monkeypatch):
     assert result.details["fits"] is False
     assert result.objects == [Path("tuned/image.elf")]
 
-    assert irgym.cc(result.recipe, command) == 0
+    assert irgym.cc(result.recipe, command, strict=True) == 0
     assert subprocess.run(["./app"], check=False).returncode == 14
     columns = subprocess.run(["size", "app"], check=True, capture_output=True, text=True).stdout.splitlines()[1]
     assert sum(map(int, columns.split()[:2])) == result.best
+
+    Path("sum.c").write_text("int sum(int n) { return n; }\n")
+    with pytest.raises(irgym.InputError, match="stale"):
+        irgym.cc(result.recipe, command, strict=True)

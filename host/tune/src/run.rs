@@ -120,7 +120,7 @@ fn look_over_image(project: &Project, schedule: &Schedule, chosen: &mut Chosen) 
     let Some(image) = &project.units[0].image else { return Ok(()) };
     chosen.regions = image.linked(chosen.bests[0].as_ref().map(|best| &best.object))?.command.regions()?;
     if let Some(trial) = schedule.searches().find_map(|search| search.current.as_ref()) {
-        chosen.advice = advise(image, &project.cost, trial)?;
+        chosen.advice = advise(image, &project.cost, trial, chosen.total)?;
     }
     Ok(())
 }

@@ -165,3 +165,21 @@ fn the_lto_that_a_build_lacks_does_not_inline_an_overridden_default() {
     assert_quiet(folder.shell(&format!("CC='irgym cc {STRICT} gcc'; {script}")));
     assert_eq!(folder.shell("./app").status, Some(23));
 }
+
+#[test]
+fn an_image_that_begins_with_its_entry_goes_on_doing_so() {
+    let folder = native();
+    // Clang writes the functions in the source's order, and GCC writes a caller after what it calls.
+    let main = "volatile int io;\nvoid reset(void);\n\
+        void again(void) { reset(); io = 1; }\n__attribute__((noinline)) void reset(void) { io = 2; }\n";
+    folder.write("main.c", main);
+    folder.write("link.ld", "ENTRY(reset) EXTERN(again) SECTIONS { .text 0 : { *(.text*) } .bss : { *(.bss*) } }");
+    let command = format!("{GCC} -mcpu=cortex-m3 -Os -ffunction-sections -nostdlib -T link.ld main.c -o app");
+    let first = || folder.llvm("llvm-nm", &["-nj", "app"]).lines().next().unwrap().to_owned();
+    folder.shell(&format!("irgym cc {RECORD} {command}")).ok();
+    assert_eq!(first(), "reset");
+    let outcome = folder.tune_record("");
+    assert_says(outcome["image"]["obstacle"].as_str().unwrap(), &["does not begin with reset"]);
+    folder.shell(&format!("irgym cc {STRICT} {command}")).ok();
+    assert_eq!(first(), "reset");
+}

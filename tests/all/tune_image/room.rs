@@ -14,17 +14,16 @@ fn project(flash: i64) -> Folder {
 
 fn set_flash(folder: &Folder, bytes: i64) {
     let regions = format!("MEMORY {{ FLASH : ORIGIN = 0, LENGTH = {bytes} RAM : ORIGIN = 0x20000000, LENGTH = 1K }}");
-    let sections = "SECTIONS { .text : { *(.text*) } > FLASH .bss : { *(.bss*) } > RAM /DISCARD/ : { *(.ARM.exidx*) } }";
+    let sections =
+        "SECTIONS { .text : { *(.text*) } > FLASH .bss : { *(.bss*) } > RAM /DISCARD/ : { *(.ARM.exidx*) } }";
     folder.write("link.ld", format!("ENTRY(reset)\n{regions}\n{sections}\n"));
 }
 
 #[test]
 fn a_link_that_overflows_is_recorded_and_made_to_fit() {
     let apart = format!("$CC {FLAGS} -w -c main.c sum.c; $CC {FLAGS} main.o sum.o -o app.elf");
-    for (compiler, script) in [
-        (&*format!("{GCC} -mcpu=cortex-m3"), &*format!("$CC {FLAGS} main.c sum.c -o app.elf")),
-        ("clang --target=thumbv7m-none-eabi -fuse-ld=lld -Qunused-arguments", &apart),
-    ] {
+    let compiler = format!("{GCC} -mcpu=cortex-m3");
+    for script in [format!("$CC {FLAGS} main.c sum.c -o app.elf"), apart] {
         let folder = project(80);
         let recorded = folder.shell(&format!("CC='irgym cc {RECORD} {compiler}'; {script}"));
         assert_says(&recorded.stderr, &["overflowed", "is recorded all the same"]);
@@ -63,7 +62,8 @@ fn a_link_that_fails_for_another_reason_too_is_not_recorded() {
 fn a_flag_that_changes_meaning_is_priced_and_not_applied() {
     let folder = Folder::new();
     folder.write("main.c", "float sqrtf(float);\nvolatile float io;\nvoid _start(void) { for (;;) io = sqrtf(io); }\n");
-    let command = format!("{GCC} -mcpu=cortex-m4 -mfloat-abi=hard -Os -nostartfiles -Wl,--gc-sections main.c -lm -o app");
+    let command =
+        format!("{GCC} -mcpu=cortex-m4 -mfloat-abi=hard -Os -nostartfiles -Wl,--gc-sections main.c -lm -o app");
     assert_quiet(folder.shell(&format!("irgym cc {RECORD} {command}")));
     let outcome = folder.tune_record("");
     assert_quiet(folder.shell(&format!("irgym cc {STRICT} {command}")));

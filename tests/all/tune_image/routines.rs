@@ -21,7 +21,8 @@ fn rebuilt((compiler, qemu): (&str, &str), more: &str, source: &str) -> Vec<Stri
     let expected = folder.shell(&format!("irgym cc {RECORD} {script}")).ok();
     assert_eq!(expected.trim().len(), 8);
     folder.tune_record("");
-    let offered = irgym_tune::searched_choices(if qemu == "qemu-arm" { "thumbv6m" } else { "riscv32" }, irgym::Level::Oz);
+    let offered =
+        irgym_tune::searched_choices(if qemu == "qemu-arm" { "thumbv6m" } else { "riscv32" }, irgym::Level::Oz);
     let linked: Vec<_> = offered.into_iter().filter(|it| it.needs_link() && it.kind() != "outline").collect();
     folder.edit_recipe(|recipe| recipe["files"][0]["module"] = serde_json::json!(linked));
     folder.insist_on_merging();

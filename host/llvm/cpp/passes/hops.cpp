@@ -1,5 +1,5 @@
-// A branch takes two bytes only if its target is near. This pass sends a far one to a nearer branch that goes to the same
-// place, and adds such a branch where several can share it.
+// A branch takes two bytes only if its target is near. This pass sends a far one to a nearer branch that goes to the
+// same place, and adds such a branch where several can share it.
 #include "passes/names.h"
 #include "passes/registry.h"
 #include "passes/together.h"
@@ -47,7 +47,8 @@ public:
       });
       shareJumps(*target, hopAlong(all));
     }
-    // LLVM marks RISC-V's call by t0 as one that control does not pass, so a block that falls through may not end in it.
+    // LLVM marks RISC-V's call by t0 as one that control does not pass, so a block that falls through may not end in
+    // it.
     for (MachineBasicBlock &block : code)
       if (const auto last = block.getLastNonDebugInstr(); last != block.end() && is(*last, "PseudoCALLReg"))
         BuildMI(&block, DebugLoc(), instructions.get(TargetOpcode::IMPLICIT_DEF), last->getOperand(0).getReg());
@@ -74,8 +75,11 @@ private:
     const StringRef opcode = of(instruction);
     for (const MachineOperand &operand : instruction.explicit_operands()) {
       if (isThumb && operand.isJTI())
-        return instruction.isBranch() ? Long + int(code.getJumpTableInfo()->getJumpTables()[operand.getIndex()].MBBs.size()) : 0;
-      const auto *callee = operand.isGlobal() && instruction.isCall() ? dyn_cast<Function>(operand.getGlobal()) : nullptr;
+        return instruction.isBranch()
+                   ? Long + int(code.getJumpTableInfo()->getJumpTables()[operand.getIndex()].MBBs.size())
+                   : 0;
+      const auto *callee =
+          operand.isGlobal() && instruction.isCall() ? dyn_cast<Function>(operand.getGlobal()) : nullptr;
       if (callee && !isThumb && isJoined(*callee, plan) && isJoined(code.getFunction(), plan))
         return Long - 1;
     }
@@ -115,8 +119,8 @@ private:
            !instructions.isPredicated(*last);
   }
 
-  // They come nearest first, and each hops only to a nearer one or from a condition to a jump, so none goes in a circle.
-  // Returns the conditional branches that stay long.
+  // They come nearest first, and each hops only to a nearer one or from a condition to a jump, so none goes in a
+  // circle. Returns the conditional branches that stay long.
   SmallVector<Branch *> hopAlong(ArrayRef<Branch *> all) {
     SmallVector<Branch *> left;
     for (const auto [rank, branch] : enumerate(all)) {

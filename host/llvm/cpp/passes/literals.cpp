@@ -42,8 +42,10 @@ struct Pooled {
       pool = &code.back();
     if (pool)
       for (MachineInstr &entry : *pool) {
-        const MachineConstantPoolEntry &constant = code.getConstantPool()->getConstants()[entry.getOperand(1).getIndex()];
-        literals[entry.getOperand(0).getImm()] = {&entry, constant.isMachineConstantPoolEntry() ? nullptr : constant.Val.ConstVal, {}};
+        const MachineConstantPoolEntry &constant =
+            code.getConstantPool()->getConstants()[entry.getOperand(1).getIndex()];
+        literals[entry.getOperand(0).getImm()] = {
+            &entry, constant.isMachineConstantPoolEntry() ? nullptr : constant.Val.ConstVal, {}};
       }
     for (MachineBasicBlock &block : reverse(code)) {
       if (&block == pool)
@@ -98,7 +100,8 @@ public:
       host = function;
       hostRoom = room;
     }
-    const Align alignment = std::max(function.code->getAlignment(), function.code->getFunction().getAlign().valueOrOne());
+    const Align alignment =
+        std::max(function.code->getAlignment(), function.code->getFunction().getAlign().valueOrOne());
     distance += function.codeBytes + mostPadding(alignment);
   }
 
@@ -106,19 +109,25 @@ public:
 
 private:
   int placeInHost(const Constant *value) const {
-    return int(find_if(host->literals, [&](const auto &it) { return it.second.value == value; }) - host->literals.begin());
+    return int(find_if(host->literals, [&](const auto &it) { return it.second.value == value; }) -
+               host->literals.begin());
   }
 
-  // Moves all of the literals if it can, and otherwise those that the host has. Returns by how much the pool that is left
-  // may grow, with those still in reach.
+  // Moves all of the literals if it can, and otherwise those that the host has. Returns by how much the pool that is
+  // left may grow, with those still in reach.
   int lend(Pooled &guest) {
     int added = 0, room = INT_MAX;
     const int known = int(host->literals.size());
-    const bool movesAll = all_of(make_second_range(guest.literals), [&](const Literal &literal) {
-      const int place = placeInHost(literal.value);
-      return literal.value && distance + LiteralBytes * (place < known ? place : known + added++) <= literal.reach;
-    }) && added * LiteralBytes <= hostRoom;
-    const int between = movesAll ? 0 : mostPadding(guest.pool->getAlignment()) + int(guest.literals.size()) * LiteralBytes;
+    const bool movesAll =
+        all_of(make_second_range(guest.literals),
+               [&](const Literal &literal) {
+                 const int place = placeInHost(literal.value);
+                 return literal.value &&
+                        distance + LiteralBytes * (place < known ? place : known + added++) <= literal.reach;
+               }) &&
+        added * LiteralBytes <= hostRoom;
+    const int between =
+        movesAll ? 0 : mostPadding(guest.pool->getAlignment()) + int(guest.literals.size()) * LiteralBytes;
     guest.literals.remove_if([&](const std::pair<int64_t, Literal> &entry) {
       const Literal &literal = entry.second;
       const int place = placeInHost(literal.value), spare = literal.reach - between - distance - LiteralBytes * place;
@@ -144,8 +153,8 @@ private:
       noteBytesElsewhere(to.getFunction(), -LiteralBytes);
     }
     // This is how Arm's assembly printer spells a literal's label.
-    const std::string label = (to.getDataLayout().getPrivateGlobalPrefix() + "CPI" + Twine(to.getFunctionNumber()) + "_" +
-                               Twine((host->literals.begin() + place)->first))
+    const std::string label = (to.getDataLayout().getPrivateGlobalPrefix() + "CPI" + Twine(to.getFunctionNumber()) +
+                               "_" + Twine((host->literals.begin() + place)->first))
                                   .str();
     for (MachineOperand *load : literal.loads)
       load->ChangeToES(from.createExternalSymbolName(label));
@@ -154,7 +163,8 @@ private:
   }
 
   std::optional<Pooled> host;
-  // From the start of the function that came last to the host's first literal, and by how much the host's pool may grow.
+  // From the start of the function that came last to the host's first literal, and by how much the host's pool may
+  // grow.
   int distance = 0, hostRoom = 0;
 };
 

@@ -54,9 +54,8 @@ bool OutlineTarget::supports(const TargetSubtargetInfo &target) {
 }
 
 OutlineTarget::OutlineTarget(const TargetSubtargetInfo &target)
-    : Names(target),
-      isThumb(target.getTargetTriple().isThumb()), hasFarJump(!isThumb || target.checkFeatures("+thumb2")),
-      callBytes(bytesOfCall(target)) {
+    : Names(target), isThumb(target.getTargetTriple().isThumb()),
+      hasFarJump(!isThumb || target.checkFeatures("+thumb2")), callBytes(bytesOfCall(target)) {
   if (isThumb) {
     watched = {named("LR"), MCRegister(), named("R12"), named("CPSR"), named("SP")};
     counter = named("PC");

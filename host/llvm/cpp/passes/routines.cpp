@@ -54,8 +54,8 @@ public:
 
   void addForArm() {
     const StringRef features = model.getFnAttribute("target-features").getValueAsString();
-    const bool isThumb1 = is_contained({Triple::ARMSubArch_v6m, Triple::ARMSubArch_v8m_baseline},
-                                       module.getTargetTriple().getSubArch());
+    const bool isThumb1 =
+        is_contained({Triple::ARMSubArch_v6m, Triple::ARMSubArch_v8m_baseline}, module.getTargetTriple().getSubArch());
     if (isThumb1 && !features.contains("+hwdiv") && isOpen({"__aeabi_idiv0"}))
       addArmDivision(32, {"__aeabi_uidivmod", "__aeabi_idivmod", "__aeabi_uidiv", "__aeabi_idiv"});
     if (isOpen({"__aeabi_ldiv0"}))
@@ -134,15 +134,16 @@ private:
   bool isOpen(ArrayRef<StringRef> names) const {
     return all_of(names, [&](StringRef name) {
       const GlobalValue *value = module.getNamedValue(name);
-      return !claimed.contains(name) && (!value || (isa<Function>(value) && value->isDeclaration() &&
-                                                    !value->hasExternalWeakLinkage()));
+      return !claimed.contains(name) &&
+             (!value || (isa<Function>(value) && value->isDeclaration() && !value->hasExternalWeakLinkage()));
     });
   }
 
   bool uses(std::initializer_list<unsigned> opcodes, unsigned bits) const {
     // Narrower integers are divided as words.
     return any_of(opcodes, [&](unsigned opcode) {
-      return used.contains({opcode, bits}) || (bits == 32 && (used.contains({opcode, 16}) || used.contains({opcode, 8})));
+      return used.contains({opcode, bits}) ||
+             (bits == 32 && (used.contains({opcode, 16}) || used.contains({opcode, 8})));
     });
   }
 
@@ -214,8 +215,8 @@ void addRoutines(Module &module, const Plan &plan) {
   const Triple &triple = module.getTargetTriple();
   auto isDefined = [](const Function &function) { return !function.isDeclaration(); };
   const auto model = find_if(module, isDefined);
-  if (!claims || model == module.end() || !triple.isLittleEndian() ||
-      !(triple.isThumb() || triple.isRISCV32()) || triple.getOS() != Triple::UnknownOS)
+  if (!claims || model == module.end() || !triple.isLittleEndian() || !(triple.isThumb() || triple.isRISCV32()) ||
+      triple.getOS() != Triple::UnknownOS)
     return;
   auto agrees = [&](const Function &function) {
     return plan.has(&function, "routines", "short") &&

@@ -54,7 +54,8 @@ unsigned spareRegisters(const Function &function) {
 bool isWorthIt(const Function &function, bool hasTailCalls) {
   unsigned calls = 0, lastCalls = 0;
   for (const Instruction &instruction : instructions(function))
-    if (const auto *call = dyn_cast<CallInst>(&instruction); call && (!isa<IntrinsicInst>(call) || isa<MemIntrinsic>(call))) {
+    if (const auto *call = dyn_cast<CallInst>(&instruction);
+        call && (!isa<IntrinsicInst>(call) || isa<MemIntrinsic>(call))) {
       ++calls;
       lastCalls += hasTailCalls && call->isTailCall() && call->getNextNode()->isTerminator();
     }

@@ -12,6 +12,8 @@ namespace irgym {
 // Its value is a number, with a bit for each of the four registers that the function saves.
 constexpr llvm::StringLiteral SavesAttribute = "irgym-saves";
 
-inline unsigned savedBy(const llvm::Function &function) { return function.getFnAttributeAsParsedInteger(SavesAttribute); }
+inline unsigned savedBy(const llvm::Function &function) {
+  return function.getFnAttributeAsParsedInteger(SavesAttribute);
+}
 
 } // namespace irgym

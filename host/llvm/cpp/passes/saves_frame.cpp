@@ -105,7 +105,8 @@ private:
     const int growth = int(added.size()) + slack;
 
     append_range(pushed, added);
-    sort(pushed, [&](MCRegister a, MCRegister b) { return registers.getEncodingValue(a) < registers.getEncodingValue(b); });
+    sort(pushed,
+         [&](MCRegister a, MCRegister b) { return registers.getEncodingValue(a) < registers.getEncodingValue(b); });
     for (const MCRegister reg : added)
       entry.addLiveIn(reg);
     entry.sortUniqueLiveIns();
@@ -144,7 +145,8 @@ private:
     const SmallVector<MCRegister> saved = savedIn(list, end.gap);
     while (end.step && (end.step->isCFIInstruction() || end.step->isDebugInstr()))
       end.step = isPush ? end.step->getNextNode() : end.step->getPrevNode();
-    if (end.step && is(*end.step, isPush ? "tSUBspi" : "tADDspi") && end.step->getOperand(2).getImm() + end.gap < MostWords)
+    if (end.step && is(*end.step, isPush ? "tSUBspi" : "tADDspi") &&
+        end.step->getOperand(2).getImm() + end.gap < MostWords)
       end.gap += int(end.step->getOperand(2).getImm());
     else
       end.step = nullptr;
@@ -188,7 +190,8 @@ private:
       auto isPushed = [&](MCRegister reg) { return dwarfNumber(reg) == rule.getRegister(); };
       const bool isPlace = rule.getOperation() == MCCFIInstruction::OpOffset;
       if (isPlace && none_of(pushed, isPushed))
-        addRule(instruction, MCCFIInstruction::createOffset(nullptr, rule.getRegister(), rule.getOffset() - int64_t(growth) * Word));
+        addRule(instruction,
+                MCCFIInstruction::createOffset(nullptr, rule.getRegister(), rule.getOffset() - int64_t(growth) * Word));
       else if (!isForPush && rule.getOperation() == MCCFIInstruction::OpDefCfaOffset)
         addRule(instruction, MCCFIInstruction::cfiDefCfaOffset(nullptr, rule.getOffset() + int64_t(growth) * Word));
       else if (!isForPush && !isPlace)

@@ -8,13 +8,15 @@
 
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
 
 using namespace llvm;
 
 namespace irgym {
 namespace {
 
-constexpr StringLiteral Shared = ".text";
+// With a section for each function, and without. A linker script then places the code by the rule that it had.
+constexpr StringLiteral Shared[] = {".text.irgym", ".text"};
 
 void jumpDirectly(MachineFunction &code, const SmallPtrSetImpl<const GlobalValue *> &joined) {
   const Names names(code.getSubtarget());
@@ -59,7 +61,7 @@ struct Join : ModulePass {
     for (Function &function : module) {
       if (!joined.contains(&function))
         continue;
-      function.setSection(Shared);
+      function.setSection(Shared[machine.getTarget().getFunctionSections() ? 0 : 1]);
       if (module.getTargetTriple().isRISCV())
         jumpDirectly(*machine.getMachineFunction(function), joined);
     }
@@ -76,8 +78,8 @@ const Registration registration(BackEndPass{"together", BackEndPass::After, "sta
 bool isJoined(const Function &function, const Plan &plan) {
   const Triple &triple = function.getParent()->getTargetTriple();
   return (triple.isThumb() || triple.isRISCV()) && triple.isOSBinFormatELF() && !function.isDeclaration() &&
-         function.hasLocalLinkage() && (!function.hasSection() || function.getSection() == Shared) && !function.hasComdat() &&
-         plan.has(&function, "together", "local") && claimsOfLink(*function.getParent());
+         function.hasLocalLinkage() && (!function.hasSection() || is_contained(Shared, function.getSection())) &&
+         !function.hasComdat() && plan.has(&function, "together", "local") && claimsOfLink(*function.getParent());
 }
 
 } // namespace irgym

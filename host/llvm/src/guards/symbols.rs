@@ -21,8 +21,19 @@ pub const TRADED: [(&str, &[&str]); 2] = [("library", REWRITTEN_ROUTINES), ("rou
 
 /// The compiler's own arithmetic, to which the short routines leave work. Only a link shows that the firmware has it.
 const BASIC_ROUTINES: &[&str] = &[
-    "__aeabi_uidivmod", "__aeabi_uldivmod", "__aeabi_fadd", "__aeabi_dadd", "__aeabi_lmul", "__aeabi_llsl",
-    "__aeabi_llsr", "__aeabi_lasr", "__addsf3", "__adddf3", "__ashldi3", "__ashrdi3", "__lshrdi3",
+    "__aeabi_uidivmod",
+    "__aeabi_uldivmod",
+    "__aeabi_fadd",
+    "__aeabi_dadd",
+    "__aeabi_lmul",
+    "__aeabi_llsl",
+    "__aeabi_llsr",
+    "__aeabi_lasr",
+    "__addsf3",
+    "__adddf3",
+    "__ashldi3",
+    "__ashrdi3",
+    "__lshrdi3",
 ];
 
 /// The library routines whose calls LLVM turns into calls of others, unless the choice `library:as-written` stops it.

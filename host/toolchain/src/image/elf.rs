@@ -34,6 +34,8 @@ pub struct Elf {
     pub sections: Vec<Section>,
     /// The global function at which an image starts.
     pub entry: Option<String>,
+    /// Whether that is its very first byte, where a processor may start without being told.
+    pub entry_is_first: bool,
 }
 
 #[derive(Debug)]
@@ -100,7 +102,14 @@ impl Elf {
             is_there && it.kind() == SymbolKind::Text && it.is_definition() && !it.is_local()
         };
         let entry = file.symbols().filter(is_entry).filter_map(|it| it.name_bytes().ok().map(text)).min();
-        (!is_slim).then(|| Self { symbols, sections: file.sections().filter_map(section).collect(), entry })
+        let stored = file.sections().filter_map(|it| Some((it.address(), section(it)?))).filter(|it| it.1.has_contents);
+        let entry_is_first = entry.is_some() && stored.map(|(address, _)| address | 1).min() == Some(file.entry() | 1);
+        (!is_slim).then(|| Self {
+            symbols,
+            sections: file.sections().filter_map(section).collect(),
+            entry,
+            entry_is_first,
+        })
     }
 
     pub fn globals(&self) -> impl Iterator<Item = &Symbol> {

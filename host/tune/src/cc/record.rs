@@ -62,7 +62,8 @@ fn note_link(call: &Call, record: &Record, (link, products): (LinkCommand, Vec<P
 fn note_overflow(call: &Call, record: &Record) -> Result<bool> {
     let scratch = Scratch::new()?;
     let (link, products) = call.link(WISH, &scratch)?;
-    if !link.makes_image() || link.trace()?.overflows.is_empty() {
+    // lld writes no such image, so there would be nothing to measure.
+    if !link.makes_image() || !link.trace().map(|trace| trace.image.is_ok() && !trace.overflows.is_empty())? {
         return Ok(false);
     }
     note_link(call, record, (link, products)).map(|()| true)

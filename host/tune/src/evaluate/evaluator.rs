@@ -232,7 +232,9 @@ impl<'a> Evaluator<'a> {
         match excess.or_else(|| measured.outgrows(&self.unit.baseline)) {
             None => {}
             // The search starts from it, and it must not count as a gain.
-            Some(_) if choices.is_empty() => Arc::make_mut(&mut measured).cost = measured.cost.max(self.unit.baseline.cost),
+            Some(_) if choices.is_empty() => {
+                Arc::make_mut(&mut measured).cost = measured.cost.max(self.unit.baseline.cost)
+            }
             Some(excess) => return Ok(Err(excess)),
         }
         Ok(Ok(Trial { choices: choices.clone(), object, scrutiny, measured, prices: prices.into_iter().collect() }))

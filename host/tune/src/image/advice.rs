@@ -36,9 +36,8 @@ enum Change {
 /// Each flag that could save something, its condition, and how to try it.
 fn open_to(image: &Subject, whole: &Whole, object: &[u8]) -> Vec<(&'static str, &'static str, Change)> {
     let (job, link) = (|word: &str| whole.lead.job.iter().any(|it| it == word), &image.inputs.link);
-    let sets_errno = |name: &str| {
-        SET_ERRNO.split_whitespace().any(|it| matches!(name.strip_prefix(it), Some("" | "f" | "l")))
-    };
+    let sets_errno =
+        |name: &str| SET_ERRNO.split_whitespace().any(|it| matches!(name.strip_prefix(it), Some("" | "f" | "l")));
     let has_math = Elf::read(object).unwrap_or_default().globals().any(|it| !it.is_defined && sets_errno(&it.name));
     let is_riscv = whole.compiler.outline.triple.starts_with("riscv");
     let features = |features: &str| Change::Compile(Sketch { features: features.into(), ..Sketch::default() });
@@ -79,13 +78,15 @@ fn open_to(image: &Subject, whole: &Whole, object: &[u8]) -> Vec<(&'static str, 
     all.into_iter().filter(|row| row.0).map(|(_, flag, condition, change)| (flag, condition, change)).collect()
 }
 
-/// The largest saving comes first. A flag under which the image does not link is left out.
-pub(crate) fn advise(image: &Subject, cost: &Cost, trial: &Trial) -> Result<Vec<Advice>> {
+/// `trial` is the search's best, and `result` its cost or the baseline's. The largest saving comes first, and a flag under
+/// which the image does not link is left out.
+pub(crate) fn advise(image: &Subject, cost: &Cost, trial: &Trial, result: f64) -> Result<Vec<Advice>> {
     let Ok(whole) = &image.whole else { return Ok(Vec::new()) };
     let price = |change: Change| {
         let linked = match change {
             Change::Compile(sketch) => {
-                let compiled = whole.compiler.sketching(sketch).compile_and_observe(&trial.choices, Scrutiny::Quick, &[]);
+                let compiled =
+                    whole.compiler.sketching(sketch).compile_and_observe(&trial.choices, Scrutiny::Quick, &[]);
                 whole.link(&image.inputs, &compiled?.lowered.object)?.image.bytes
             }
             Change::Link(flag) => {
@@ -96,7 +97,7 @@ pub(crate) fn advise(image: &Subject, cost: &Cost, trial: &Trial) -> Result<Vec<
         Ok(cost.read(&image.measure(&linked, &cost.queries)?)?.cost)
     };
     let priced = whole.compiler.pool.each(open_to(image, whole, &trial.object), |(flag, condition, change)| {
-        let saving = unless_fatal(price(change))?.map_or(0.0, |cost| trial.cost() - cost);
+        let saving = unless_fatal(price(change))?.map_or(0.0, |cost| result - cost);
         Ok((saving >= LEAST_SAVING).then_some(Advice { flag, saves: saving as u64, condition }))
     });
     let mut all = priced.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>>>()?;

@@ -45,7 +45,7 @@ pub(crate) struct Inputs {
 
 impl Object {
     pub fn elf(&self) -> &Elf {
-        static EMPTY: Elf = Elf { symbols: Vec::new(), sections: Vec::new(), entry: None };
+        static EMPTY: Elf = Elf { symbols: Vec::new(), sections: Vec::new(), entry: None, entry_is_first: false };
         self.elf.as_ref().unwrap_or(&EMPTY)
     }
 

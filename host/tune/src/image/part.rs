@@ -127,11 +127,7 @@ pub(crate) fn compile(original: &Original, more: &[&str]) -> Result<Vec<u8>> {
 }
 
 /// Also returns [`Part::inputs`].
-fn front(
-    original: &Original,
-    sha256: Digest,
-    recipe: Option<&ImageRecipe>,
-) -> Result<(Digest, Result<Front, String>)> {
+fn front(original: &Original, sha256: Digest, recipe: Option<&ImageRecipe>) -> Result<(Digest, Result<Front, String>)> {
     let Original { flags: typed, name, driver, .. } = *original;
     let shapes_code = |flag: &Argument| {
         let has_path = flag.words().iter().any(|word| word.as_encoded_bytes().contains(&b'/'));

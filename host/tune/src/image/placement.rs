@@ -15,6 +15,9 @@ pub(super) fn departure(inputs: &Inputs, image: &[u8]) -> Option<String> {
     if let Some(entry) = own.entry.as_ref().filter(|&entry| other.entry.as_ref() != Some(entry)) {
         return Some(format!("it does not start at {entry}"));
     }
+    if let Some(moved) = moved_entry(inputs, image) {
+        return Some(moved);
+    }
     let weak = inputs.objects.iter().flat_map(|object| object.elf().offers()).filter(|symbol| symbol.is_weak);
     let weak: HashSet<_> = weak.map(|symbol| &symbol.name).collect();
     for (index, _) in inputs.parts() {
@@ -36,6 +39,12 @@ pub(super) fn departure(inputs: &Inputs, image: &[u8]) -> Option<String> {
         }
     }
     None
+}
+
+/// Says so if the user's image begins with its entry, and this one does not.
+pub(super) fn moved_entry(inputs: &Inputs, image: &[u8]) -> Option<String> {
+    let entry = inputs.image.as_ref().filter(|own| own.entry_is_first)?.entry.as_ref()?;
+    Elf::read(image).is_none_or(|other| !other.entry_is_first).then(|| format!("it does not begin with {entry}"))
 }
 
 /// LTO gives a symbol that it has made local a name like `table.lto_priv.0`.

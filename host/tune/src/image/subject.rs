@@ -281,5 +281,9 @@ fn gauge(inputs: &Inputs, pool: &Arc<Pool>) -> Result<Compiler> {
     let module = triple.map(|triple| format!("target triple = \"{triple}\"\n")).unwrap_or_default();
     let commands = irgym_protocol::Commands { build: Some(COPY.into()), run: None };
     let program = Program::from_ir("the image", module + "; no code\n")?.with_commands(commands);
-    Compiler::new(pool, program, Setup { level: Level::Oz, whole: Some(Visibility::default()), reference: None, sketch: None })
+    Compiler::new(
+        pool,
+        program,
+        Setup { level: Level::Oz, whole: Some(Visibility::default()), reference: None, sketch: None },
+    )
 }

@@ -13,7 +13,7 @@ use irgym_toolchain::image::{Change, LinkCommand, Loaded, Overflows};
 use super::inputs::Inputs;
 use super::layout::Layout;
 use super::part::Front;
-use super::routines;
+use super::{placement, routines};
 use crate::evaluate::compiler::Compiler;
 
 /// LLVM runs a constructor as it compiles if it can, and so ahead of those before it. It runs none of a list that has
@@ -124,6 +124,7 @@ impl Whole {
         }
         let image = Image { bytes: Bytes::new(trace.image?.into()), overflows: trace.overflows };
         self.check_order(inputs, &trace.loaded, &object)?;
+        placement::moved_entry(inputs, &image.bytes).map_or(Ok(()), |moved| Err(Error::refused(moved)))?;
         Ok(Ok(Linked { command, image, _scratch: scratch }))
     }
 

@@ -1,6 +1,6 @@
 //! The choices that a search may try, and the portfolio that it starts from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use irgym_protocol::Level;
@@ -58,7 +58,9 @@ impl Offer {
         let entries: Vec<_> = entries.collect();
         let mut linked: Vec<_> = entries.iter().map(|entry| entry.choice.clone()).filter(Choice::needs_link).collect();
         linked.dedup_by(|next, first| next.kind() == first.kind());
-        let portfolio = PORTFOLIO[&goal].iter().map(|start| [&start[..], &linked].concat()).collect();
+        // One has none of them, in case a guard refuses them for this program.
+        let (starts, plain) = (PORTFOLIO[&goal].iter(), PORTFOLIO[&goal].first().filter(|_| !linked.is_empty()));
+        let portfolio = starts.map(|start| [&start[..], &linked].concat()).chain(plain.cloned()).collect();
         Self { entries, portfolio }
     }
 
@@ -66,6 +68,8 @@ impl Offer {
     pub fn keep(&mut self, is_wanted: impl Fn(&Choice) -> bool) {
         self.entries.retain(|entry| is_wanted(&entry.example()));
         self.portfolio.iter_mut().for_each(|start| start.retain(&is_wanted));
+        let mut seen = HashSet::new();
+        self.portfolio.retain(|start| seen.insert(start.clone()));
     }
 }
 
