@@ -97,7 +97,7 @@ public:
         function.code->setAlignment(Align(HalfWord));
     } else if (function.pool) {
       distance = mostPadding(function.pool->getAlignment());
-      host = function;
+      host = std::make_unique<Pooled>(function);
       hostRoom = room;
     }
     const Align alignment =
@@ -116,16 +116,16 @@ private:
   // Moves all of the literals if it can, and otherwise those that the host has. Returns by how much the pool that is
   // left may grow, with those still in reach.
   int lend(Pooled &guest) {
-    int added = 0, room = INT_MAX;
     const int known = int(host->literals.size());
-    const bool movesAll =
-        all_of(make_second_range(guest.literals),
-               [&](const Literal &literal) {
-                 const int place = placeInHost(literal.value);
-                 return literal.value &&
-                        distance + LiteralBytes * (place < known ? place : known + added++) <= literal.reach;
-               }) &&
-        added * LiteralBytes <= hostRoom;
+    int added = 0, room = INT_MAX;
+    bool movesAll = true;
+    for (const Literal &literal : make_second_range(guest.literals)) {
+      int place = placeInHost(literal.value);
+      if (place == known)
+        place += added++;
+      movesAll &= literal.value && distance + LiteralBytes * place <= literal.reach;
+    }
+    movesAll &= added * LiteralBytes <= hostRoom;
     const int between =
         movesAll ? 0 : mostPadding(guest.pool->getAlignment()) + int(guest.literals.size()) * LiteralBytes;
     guest.literals.remove_if([&](const std::pair<int64_t, Literal> &entry) {
@@ -162,7 +162,7 @@ private:
     noteBytesElsewhere(from.getFunction(), LiteralBytes);
   }
 
-  std::optional<Pooled> host;
+  std::unique_ptr<Pooled> host;
   // From the start of the function that came last to the host's first literal, and by how much the host's pool may
   // grow.
   int distance = 0, hostRoom = 0;
