@@ -27,7 +27,9 @@ __attribute__((noinline)) unsigned nested(unsigned x) {
   unsigned inner(void) { return (x + port) * SECRET; }
   return inner();
 }"#;
-const DOUBLED: &str = ".syntax unified\n.thumb\n.globl doubled\n.thumb_func\ndoubled: adds r0, r0\nbx lr\n";
+/// With a hook of the project's, division stays the library's.
+const DOUBLED: &str = ".syntax unified\n.thumb\n.globl doubled, __aeabi_idiv0\n.thumb_func\ndoubled: adds r0, r0\n\
+    .thumb_func\n__aeabi_idiv0: bx lr\n";
 const MARKUP: &str = "<img src=x onerror=alert(1)>.c";
 
 fn tune(folder: &Folder, more: &[&str]) -> Ran {
@@ -69,10 +71,25 @@ fn each_stored_byte_has_one_owner_with_either_linker() {
         let users = |name| share(name)["pulled_in_by"].as_array().unwrap().clone();
         let expected = serde_json::json!({ "file": MARKUP, "user": "average", "symbol": "__aeabi_uidiv" });
         assert_eq!(users("_udivsi3.o"), [expected], "{outcome}");
-        assert_eq!(users("_dvmd_tls.o")[0]["file"], "libgcc.a(_udivsi3.o)");
         let unknown = shares.iter().filter(|share| share["kind"] == "unknown");
         assert!(unknown.map(|share| share["best"].as_u64().unwrap()).sum::<u64>() < 16, "{outcome}");
     }
+}
+
+#[test]
+fn a_short_routine_is_not_counted_as_the_librarys_and_names_of_cxx_are_readable() {
+    let folder = Folder::new();
+    let source = "volatile unsigned port;\n__attribute__((noinline)) unsigned share(unsigned x) { return x / port; }\n\
+        extern \"C\" void _start() { for (;;) port = share(port) + share(7); }\n";
+    let flags =
+        ["-mcpu=cortex-m0", "-Os", "-fno-exceptions", "-nostdlib", "-Wl,--gc-sections", "-lgcc", "-o", "app.elf"];
+    let gcc = ["cc", "--record", "recorded", "arm-none-eabi-g++", &folder.write("main.cpp", source)];
+    folder.irgym(&[&gcc[..], &flags].concat()).ok();
+    let outcome = tune(&folder, &["--json"]).json();
+    let share =
+        |name: &str| outcome["image"]["contents"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+    assert!(share("_udivsi3.o")["baseline"].as_u64() > Some(200) && share("_udivsi3.o")["best"] == 0, "{outcome}");
+    assert_says(&String::from_utf8(folder.read("tuned/report.html")).unwrap(), &["share(unsigned int)"]);
 }
 
 #[test]
@@ -84,7 +101,7 @@ fn the_summary_fills_one_screen_and_the_page_is_fit_to_share() {
     assert!(ran.stdout.lines().count() <= 24, "{}", ran.stdout);
 
     let page = String::from_utf8(folder.read("tuned/report.html")).unwrap();
-    let headings = ["Fits in 100", "What was tuned", "By file", "By library member", "By function", "were not tuned"];
+    let headings = ["Fits", "What was tuned", "By file", "By library member", "By function", "were not tuned"];
     assert_says(&page, &headings);
     assert_says(&page, &["average in &lt;img src=x onerror=alert(1)&gt;.c, for __aeabi_uidiv", "libgcc.a(_udivsi3.o)"]);
     let temporary = folder.temporaries().parent().unwrap().display().to_string();

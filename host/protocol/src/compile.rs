@@ -65,8 +65,16 @@ pub struct Outline {
     pub findings: Findings,
     /// The symbols that a whole program keeps whatever it exports.
     pub needs: Vec<String>,
-    /// Of a whole program, only those that its visible symbols lead to.
     pub functions: Vec<Function>,
+    /// For a whole program that hides symbols, the functions that its visible ones lead to.
+    pub live: Option<Vec<Function>>,
+}
+
+impl Outline {
+    /// The functions that are worth a search's time.
+    pub fn searched(&self) -> &[Function] {
+        self.live.as_ref().unwrap_or(&self.functions)
+    }
 }
 
 /// What decides whether a module can be linked with others into one object.

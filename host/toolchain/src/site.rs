@@ -175,7 +175,9 @@ impl Site {
 
     fn aimed(&self, command: &Template) -> Template {
         match self.displaced.get() {
-            Some(Some(file)) if !file.starts_with("/dev/") => command.clone().running_bin_for(file, &self.directory),
+            Some(Some(file)) if !file.starts_with("/dev/") || file.starts_with("/dev/shm/") => {
+                command.clone().running_bin_for(file, &self.directory)
+            }
             _ => command.clone(),
         }
     }

@@ -183,3 +183,11 @@ fn an_image_that_begins_with_its_entry_goes_on_doing_so() {
     folder.shell(&format!("irgym cc {STRICT} {command}")).ok();
     assert_eq!(first(), "reset");
 }
+
+#[test]
+fn a_build_in_shared_memory_is_recorded() {
+    let (folder, memory) = (native(), tempfile::tempdir_in("/dev/shm").unwrap());
+    let objects = memory.path().display();
+    let script = format!("for it in main sum; do $CC -Os -c $it.c -o {objects}/$it.o; done; $CC {objects}/*.o -o app");
+    assert!(is_tuned(&merged(&folder, "gcc", &script, ""), "sum.c"));
+}

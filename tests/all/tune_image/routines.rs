@@ -9,7 +9,6 @@ const RV32: (&str, &str) = (
      -L/usr/lib/picolibc/riscv64-unknown-elf/lib/rv32imac/ilp32",
     "qemu-riscv32",
 );
-const STRINGS: [&str; 9] = ["memcpy", "memmove", "memset", "memchr", "memcmp", "strchr", "strcmp", "strncmp", "strlen"];
 
 /// Builds `tests/cases/routines` with every choice for links, checks its output, and returns its local functions.
 fn rebuilt((compiler, qemu): (&str, &str), more: &str, source: &str) -> Vec<String> {
@@ -33,15 +32,17 @@ fn rebuilt((compiler, qemu): (&str, &str), more: &str, source: &str) -> Vec<Stri
 
 #[test]
 fn they_give_what_the_toolchains_routines_give() {
-    for (core, arithmetic) in [
-        (M0, "__aeabi_uidivmod __aeabi_idivmod __aeabi_uldivmod __aeabi_ldivmod __aeabi_fsub __aeabi_dsub"),
-        (M4, "__aeabi_uldivmod __aeabi_ldivmod"),
+    for (core, names) in [
+        (M0, "__aeabi_uidivmod __aeabi_idivmod __aeabi_uldivmod __aeabi_ldivmod __aeabi_fsub __aeabi_dsub memcpy"),
+        (M4, "__aeabi_uldivmod __aeabi_ldivmod memcpy memmove memset memchr memcmp strchr strcmp strncmp strlen"),
         (RV32, "__udivdi3 __umoddi3 __divdi3 __moddi3 __subsf3 __subdf3"),
     ] {
         let locals = rebuilt(core, "", "");
-        for name in arithmetic.split(' ').chain(STRINGS) {
+        for name in names.split(' ') {
             assert!(locals.contains(&name.into()), "{} has no {name}: {locals:?}", core.0);
         }
+        // picolibc's is 22 bytes long.
+        assert_eq!(locals.contains(&"memcpy".into()), core != RV32);
     }
 }
 

@@ -196,6 +196,10 @@ impl Elf {
         if let Some(family) = DESCRIPTIONS.into_iter().find(|family| name.starts_with(family)) {
             return Role::Description(family);
         }
+        // The choice `together` makes this one.
+        if name == ".text.irgym" {
+            return Role::Usual(".text");
+        }
         // `.text.fast` looks like a family's own, but is the source's unless there is a function `fast`.
         let is_usual = |rest: &str| {
             let rest = ["unlikely.", "hot.", "split."].iter().find_map(|heat| rest.strip_prefix(heat)).unwrap_or(rest);

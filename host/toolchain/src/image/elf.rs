@@ -53,6 +53,7 @@ pub struct Symbol {
 #[derive(Debug)]
 pub struct Section {
     pub name: String,
+    pub bytes: u64,
     pub is_code: bool,
     pub has_contents: bool,
     pub has_relocations: bool,
@@ -89,6 +90,7 @@ impl Elf {
             let name = text(section.name_bytes().ok()?);
             (!is_shared && sh_flags & u64::from(SHF_ALLOC) != 0 && section.size() > 0).then(|| Section {
                 name,
+                bytes: section.size(),
                 is_code: sh_flags & u64::from(SHF_EXECINSTR) != 0,
                 has_contents: !matches!(section.kind(), SectionKind::UninitializedData | SectionKind::UninitializedTls),
                 has_relocations: section.relocations().next().is_some(),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use irgym::in_parallel;
 use irgym_process::{Scratch, files};
 use irgym_protocol::Result;
+use irgym_toolchain::foreground::is_kept;
 use irgym_toolchain::gcc::Original;
 use irgym_toolchain::image::{LinkCommand, MAX_FILE_BYTES};
 use irgym_toolchain::{Argument, Arguments, Language};
@@ -52,7 +53,7 @@ impl Call<'_> {
         let written = |(place, input): (usize, &OsStr)| {
             let usual = || Path::new(Path::new(input).file_name().unwrap_or_default()).with_extension("o");
             let path = self.directory.join(self.arguments.output().map_or_else(usual, PathBuf::from));
-            (self.is_source(place, input) && path.is_file() && !path.starts_with("/dev")).then_some((place, path))
+            (self.is_source(place, input) && is_kept(&path)).then_some((place, path))
         };
         let product = |(place, path): (usize, PathBuf)| {
             let typed = files::read(&path, MAX_FILE_BYTES)?;

@@ -15,7 +15,11 @@ const HOOKS: [&str; 2] = ["__aeabi_idiv0", "__aeabi_ldiv0"];
 /// Unless it stands in for GCC, clang for Arm reaches these through the library's own `__aeabi_memcpy` and the like.
 const COVERED: [&str; 3] = ["memcpy", "memmove", "memset"];
 
-/// IR that lists each routine which the project defines, wraps or places, or which the image has for other code too.
+/// A routine of the C library that is shorter than this was built for size.
+const SHORT_BYTES: u64 = 48;
+
+/// IR that lists each routine which the project defines, wraps or places, which the image has for other code too, or
+/// which is short already.
 pub(super) fn claims(inputs: &Inputs, layout: &Layout, job: &[String]) -> String {
     let linked = inputs.image.iter().flat_map(|image| image.offers());
     let linked: HashSet<_> = linked.map(|symbol| &symbol.name).collect();
@@ -25,6 +29,10 @@ pub(super) fn claims(inputs: &Inputs, layout: &Layout, job: &[String]) -> String
         let is_placed = inputs.is_placed_by_file(index) || elf.sections.iter().any(|it| inputs.scripts.single_out(it));
         if is_placed || !TOOLCHAINS.iter().any(|start| file.starts_with(start)) {
             claimed.extend(elf.offers().map(|symbol| &symbol.name));
+        }
+        if elf.sections.iter().filter(|section| section.is_code).map(|section| section.bytes).sum::<u64>() < SHORT_BYTES
+        {
+            claimed.extend(elf.offers().map(|symbol| &symbol.name).filter(|name| !name.starts_with("__")));
         }
         if !layout.merged.contains_key(&index) && elf.offers().any(|symbol| linked.contains(&symbol.name)) {
             let used = elf.globals().filter(|symbol| !symbol.is_defined).map(|symbol| &symbol.name);

@@ -91,8 +91,11 @@ pub(super) fn shares(image: &Subject, images: [&[u8]; 2], tuned: Option<&[u8]>) 
 
     for (side, extents) in [&before, &after].into_iter().enumerate() {
         for extent in extents.named.iter().filter(|extent| extent.bytes > 0) {
-            let otherwise = if side == 1 && ours.contains(&extent.name) { SHARED } else { UNKNOWN };
-            let owner = ledger.owner(extent).unwrap_or(otherwise);
+            let is_ours = side == 1 && ours.contains(&extent.name);
+            // A short routine has the name of the library's.
+            let is_member = |share: &usize| ledger.shares[*share].kind == ShareKind::Member;
+            let owner = ledger.owner(extent).filter(|share| !is_ours || extent.is_global || !is_member(share));
+            let owner = owner.unwrap_or(if is_ours { SHARED } else { UNKNOWN });
             ledger.shares[owner].symbols.entry(plain(&extent.name)).or_default()[side] += extent.bytes;
         }
     }

@@ -104,7 +104,11 @@ fn users(member: &Share) -> String {
     let mut lines: Vec<_> = member.pulled_in_by.iter().take(SHOWN_USES).map(line).collect();
     let more = member.pulled_in_by.len() - lines.len();
     lines.extend((more > 0).then(|| format!("And {more} more")));
-    if member.best == 0 { "(nothing, now)".into() } else { lines.join(". ") }
+    match (member.best, &lines[..]) {
+        (0, _) => "(nothing, now)".into(),
+        (_, []) => "(no code: a script or an option of the link)".into(),
+        _ => lines.join(". "),
+    }
 }
 
 fn summed<'a>(shares: impl Iterator<Item = &'a Share>, names: impl Fn(&Share) -> Vec<String>) -> Vec<Row> {

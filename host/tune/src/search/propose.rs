@@ -35,7 +35,7 @@ pub(crate) struct Proposer<'a> {
 
 impl<'a> Proposer<'a> {
     pub fn new(offer: Offer, outline: &'a Outline, is_priced: bool, random: Rng) -> Self {
-        let functions = &outline.functions;
+        let functions = outline.searched();
         Self {
             record: vec![(0.0, 0.0); offer.entries.len()],
             calls: Calls::new(functions),

@@ -68,7 +68,7 @@ impl File<'_> {
     }
 
     fn instructions(&self) -> f64 {
-        let functions = &self.search.evaluator.unit.compiler.outline.functions;
+        let functions = self.search.evaluator.unit.compiler.outline.searched();
         functions.iter().map(|function| f64::from(function.instructions)).sum()
     }
 

@@ -28,9 +28,10 @@ pub fn outline(program: &Program, level: Level, whole: Option<&Visibility>) -> R
     watchdog::in_llvm("its reader", || {
         let mut module = Module::from_bitcode(&program.name, &program.start)?;
         let (identity, findings, needs) = (module.identity(), module.findings(), module.needed_symbols());
-        if let Some(whole) = whole.filter(|_| pipeline.is_ok()) {
-            drop_dead_code(&mut module, optimiser(program, level)?, whole)?;
-        }
+        let functions = module.functions();
+        let live = whole
+            .filter(|_| pipeline.is_ok())
+            .map(|whole| drop_dead_code(&mut module, optimiser(program, level)?, whole).map(|()| module.functions()));
         Ok(Outline {
             llvm: targets::llvm_version(),
             triple,
@@ -39,7 +40,8 @@ pub fn outline(program: &Program, level: Level, whole: Option<&Visibility>) -> R
             identity,
             findings,
             needs,
-            functions: module.functions(),
+            functions,
+            live: live.transpose()?,
         })
     })
 }
