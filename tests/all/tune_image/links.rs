@@ -191,3 +191,29 @@ fn a_build_in_shared_memory_is_recorded() {
     let script = format!("for it in main sum; do $CC -Os -c $it.c -o {objects}/$it.o; done; $CC {objects}/*.o -o app");
     assert!(is_tuned(&merged(&folder, "gcc", &script, ""), "sum.c"));
 }
+
+#[test]
+fn the_lto_that_a_build_lacks_does_not_fold_handlers() {
+    let folder = Folder::new();
+    let body = "{ for (int at = 0; at < 9; at++) io[at] = io[at + 1] * io[20] + 77; }";
+    for name in ["first", "second"] {
+        let handler = format!("extern volatile int io[];\n__attribute__((interrupt)) void {name}(void) {body}\n");
+        folder.write(&format!("{name}.c"), handler);
+    }
+    let main = "void first(void), second(void);\nvolatile int io[30];\n\
+        void _start(void) { for (;;) io[0] = (int)first, io[1] = (int)second; }\n";
+    folder.write("main.c", main);
+    let command = "riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32 -Os -nostdlib main.c first.c second.c -o app";
+    let calls_a_handler = || {
+        let code = folder.llvm("llvm-objdump", &["-d", "app"]);
+        code.lines().any(|line| line.contains("jal") && (line.ends_with("<first>") || line.ends_with("<second>")))
+    };
+    folder.shell(&format!("irgym cc {RECORD} {command}")).ok();
+    folder.tune_record("");
+    folder.edit_recipe(|recipe| {
+        recipe["image"]["baseline"] = "own -flto".into();
+        recipe["files"][0]["best"] = recipe["files"][0]["baseline"].clone();
+    });
+    folder.shell(&format!("irgym cc {STRICT} {command}")).ok();
+    assert!(!calls_a_handler());
+}

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR};
-use object::{File, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SectionKind, SymbolKind};
+use object::{
+    Architecture, File, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SectionKind, SymbolKind,
+};
 
 /// The sections that a compiler chooses by itself. Each also stands for the names that go on with a dot.
 const USUAL: [&str; 15] = [
@@ -112,6 +114,14 @@ impl Elf {
             entry,
             entry_is_first,
         })
+    }
+
+    /// Whether it is for RISC-V, and has what looks like `mret` or `sret`.
+    pub fn has_riscv_handler(bytes: &[u8]) -> bool {
+        let Ok(file) = File::parse(bytes) else { return false };
+        let returns = |code: &[u8]| code.windows(4).step_by(2).any(|word| matches!(word, [0x73, 0, 0x20, 0x30 | 0x10]));
+        matches!(file.architecture(), Architecture::Riscv32 | Architecture::Riscv64)
+            && file.sections().any(|it| it.kind() == SectionKind::Text && it.data().is_ok_and(returns))
     }
 
     pub fn globals(&self) -> impl Iterator<Item = &Symbol> {

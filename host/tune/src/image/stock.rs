@@ -8,6 +8,7 @@ use irgym_process::Scratch;
 use irgym_protocol::compile::Bytes;
 use irgym_protocol::{Error, Result};
 use irgym_toolchain::Driver;
+use irgym_toolchain::image::elf::Elf;
 use irgym_toolchain::image::{Change, LinkCommand};
 use serde::{Deserialize, Serialize};
 
@@ -107,8 +108,10 @@ fn safe_for_lto(inputs: &Inputs) -> BTreeSet<usize> {
         // GCC's LTO misses --wrap for a call between two of its files.
         let is_wrapped = offers(index).any(|symbol| inputs.wrapped.contains(&symbol.name));
         let is_kept = inputs.objects[index].standing == Standing::Kept || inputs.has_placed_code(index);
-        // It runs the files' constructors in an order of its own.
-        inputs.objects[index].is_given && !(is_kept || is_wrapped || inputs.has_ordered_constructors(index))
+        // It runs the files' constructors in an order of its own, and has one of two equal handlers call the other.
+        let is_delicate =
+            inputs.has_ordered_constructors(index) || Elf::has_riscv_handler(&inputs.trace.loaded[index].bytes);
+        inputs.objects[index].is_given && !(is_kept || is_wrapped || is_delicate)
     };
     let mut safe: BTreeSet<_> = inputs.parts().map(|(index, _)| index).filter(is_safe).collect();
     // It also inlines a weak definition that an object without LTO overrides.

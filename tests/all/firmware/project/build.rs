@@ -74,6 +74,8 @@ impl Plan {
         flags.extend(self.has_sections.then_some("-ffunction-sections -fdata-sections"));
         flags.extend(self.own_memory.then_some("-ffreestanding"));
         flags.extend(self.uses_lto.then_some("-flto"));
+        // GCC 12 has one of two equal handlers call the other, whose `mret` then never returns to it.
+        flags.extend((self.toolchain.is_gcc && self.toolchain.target == Target::Rv32).then_some("-fno-ipa-icf"));
         flags.retain(|flag| !flag.is_empty());
         flags.join(" ")
     }
