@@ -36,8 +36,8 @@ pub fn run() {
 
 pub fn projects() {
     let tools = project::Tools::new(Path::new(&irgym()), &shared_home(), &llvm_folder());
-    let found = project::run(&tools, seeds("0..500"), threads());
+    let found = project::run(&tools, seeds("0..515"), threads());
     found.to_string().lines().for_each(|line| println!("    {line}"));
-    let detail = "each under a tuned recipe and a random one";
+    let detail = &format!("{} of them, each under a tuned recipe and a random one", found.usable());
     report("firmware-shaped projects: failures", found.failures().count() as f64, Target::AtMost(0.0), detail);
 }

@@ -26,7 +26,7 @@ fn tools() -> project::Tools {
 #[test]
 fn a_tuned_project_does_what_its_stock_build_does() {
     let report = project::run(&tools(), 0..6, 2);
-    assert!(report.failures().next().is_none() && report.random_images() >= 4, "{report}");
+    assert!(report.failures().next().is_none() && report.usable() == 6 && report.random_images() >= 4, "{report}");
 }
 
 #[test]

@@ -9,8 +9,10 @@ use super::build::Toolchain;
 #[derive(Default)]
 pub struct Finding {
     pub seed: u64,
-    /// The first step or check that failed. A stock build that fails counts too.
+    /// The first step or check that failed.
     pub failure: Option<String>,
+    /// Its stock build does not run to its end, as when GCC has the project's own `memcpy` call itself.
+    pub is_unusable: bool,
     /// How many of the sources that the link loads were merged, and how many were not.
     pub merged: usize,
     pub apart: usize,
@@ -29,6 +31,11 @@ impl Report {
         self.0.iter().filter_map(|finding| Some((finding.seed, finding.failure.as_ref()?)))
     }
 
+    /// How many projects were compared with their stock builds.
+    pub fn usable(&self) -> usize {
+        self.sum(|finding| (!finding.is_unusable).into())
+    }
+
     pub fn random_images(&self) -> usize {
         self.sum(|finding| finding.has_random_image.into())
     }
@@ -44,13 +51,17 @@ impl fmt::Display for Report {
             writeln!(f, "seed {seed}, {}: {failure}", Toolchain::of(seed))?;
         }
         let mut toolchains = BTreeMap::<_, usize>::new();
-        for Finding { seed, refusal, .. } in &self.0 {
+        for Finding { seed, refusal, is_unusable, .. } in &self.0 {
+            if *is_unusable {
+                writeln!(f, "seed {seed} is left out, as its stock build does not run to its end")?;
+                continue;
+            }
             *toolchains.entry(Toolchain::of(*seed)).or_default() += 1;
             refusal.iter().try_for_each(|why| writeln!(f, "seed {seed} has no image of its random recipe: {why}"))?;
         }
         let toolchains: Vec<_> =
             toolchains.iter().map(|(toolchain, count)| format!("{count} by {toolchain}")).collect();
-        writeln!(f, "{} projects: {}", self.0.len(), toolchains.join(", "))?;
+        writeln!(f, "{} projects: {}", self.usable(), toolchains.join(", "))?;
         writeln!(f, "{} sources merged, {} left apart", self.sum(|it| it.merged), self.sum(|it| it.apart))?;
         let (tuned, random) = (self.sum(|it| it.is_tuned.into()), self.random_images());
         write!(f, "{tuned} tuned images and {random} random ones checked, {} failures", self.failures().count())

@@ -117,8 +117,8 @@ impl<'a> Trial<'a> {
     fn check(&self, finding: &mut Finding) -> Result<(), String> {
         let (stock, _) = self.build("stock", "")?;
         if !stock.log.contains("output ends") {
-            let last: Vec<_> = stock.log.lines().rev().take(2).collect();
-            return Err(format!("the stock build does not run to its end: {}", last.join(", after ")));
+            finding.is_unusable = true;
+            return Ok(());
         }
         let same = |what: &str, build: &Build| match compare_images(&stock, build) {
             Some((check, seen)) => Err(format!("{what} differs in {check:?}: {seen}")),
