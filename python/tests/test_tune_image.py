@@ -27,5 +27,5 @@ def test_a_record_is_tuned_and_cc_rebuilds_its_image(tmp_path, monkeypatch):
     assert sum(map(int, columns.split()[:2])) == result.best
 
     Path("sum.c").write_text("int sum(int n) { return n; }\n")
-    with pytest.raises(irgym.InputError, match="stale"):
+    with pytest.raises(irgym.errors.InputError, match="stale"):
         irgym.cc(result.recipe, command, strict=True)
