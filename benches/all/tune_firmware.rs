@@ -11,6 +11,8 @@ use crate::ratio::{Target, report};
 use crate::tune::irgym;
 
 const RECIPES: usize = 5;
+/// A few have no stock build that runs, and 500 must be left.
+const PROJECTS: &str = "0..515";
 
 fn seeds(usual: &str) -> Range<u64> {
     let seeds = std::env::var("SEEDS").unwrap_or_else(|_| usual.into());
@@ -36,8 +38,15 @@ pub fn run() {
 
 pub fn projects() {
     let tools = project::Tools::new(Path::new(&irgym()), &shared_home(), &llvm_folder());
-    let found = project::run(&tools, seeds("0..515"), threads());
+    let found = project::run(&tools, seeds(PROJECTS), threads());
     found.to_string().lines().for_each(|line| println!("    {line}"));
     let detail = &format!("{} of them, each under a tuned recipe and a random one", found.usable());
     report("firmware-shaped projects: failures", found.failures().count() as f64, Target::AtMost(0.0), detail);
+    let compared = 100.0 * found.usable() as f64 / seeds(PROJECTS).count() as f64;
+    report(
+        "firmware-shaped projects: percent compared",
+        compared,
+        Target::AtLeast(100.0 * 500.0 / 515.0),
+        "their stock builds run",
+    );
 }

@@ -27,9 +27,7 @@ __attribute__((noinline)) unsigned nested(unsigned x) {
   unsigned inner(void) { return (x + port) * SECRET; }
   return inner();
 }"#;
-/// With a hook of the project's, division stays the library's.
-const DOUBLED: &str = ".syntax unified\n.thumb\n.globl doubled, __aeabi_idiv0\n.thumb_func\ndoubled: adds r0, r0\n\
-    .thumb_func\n__aeabi_idiv0: bx lr\n";
+const DOUBLED: &str = ".syntax unified\n.thumb\n.globl doubled\n.thumb_func\ndoubled: adds r0, r0\nbx lr\n";
 const MARKUP: &str = "<img src=x onerror=alert(1)>.c";
 
 fn tune(folder: &Folder, more: &[&str]) -> Ran {
@@ -46,7 +44,8 @@ fn recorded(linker: &[&str]) -> Folder {
         let flags = ["-Os", "-ffunction-sections", "-DSECRET=0x5ec2e7", "-c", &source, "-o", object];
         folder.irgym(&[&gcc[..], &flags].concat()).ok();
     }
-    let link = ["-nostdlib", "-Wl,--gc-sections", "-lgcc", "-o", "app.elf"];
+    // A routine that the link names stays the library's.
+    let link = ["-nostdlib", "-Wl,--gc-sections,-u,__aeabi_uidiv", "-lgcc", "-o", "app.elf"];
     folder.irgym(&[&gcc[..], linker, &objects, &link].concat()).ok();
     folder
 }
@@ -71,6 +70,7 @@ fn each_stored_byte_has_one_owner_with_either_linker() {
         let users = |name| share(name)["pulled_in_by"].as_array().unwrap().clone();
         let expected = serde_json::json!({ "file": MARKUP, "user": "average", "symbol": "__aeabi_uidiv" });
         assert_eq!(users("_udivsi3.o"), [expected], "{outcome}");
+        assert_eq!(users("_dvmd_tls.o")[0]["file"], "libgcc.a(_udivsi3.o)");
         let unknown = shares.iter().filter(|share| share["kind"] == "unknown");
         assert!(unknown.map(|share| share["best"].as_u64().unwrap()).sum::<u64>() < 16, "{outcome}");
     }
@@ -103,6 +103,7 @@ fn the_summary_fills_one_screen_and_the_page_is_fit_to_share() {
     let page = String::from_utf8(folder.read("tuned/report.html")).unwrap();
     let headings = ["Fits", "What was tuned", "By file", "By library member", "By function", "were not tuned"];
     assert_says(&page, &headings);
+    assert_says(&page, &["It does not fit in 100"]);
     assert_says(&page, &["average in &lt;img src=x onerror=alert(1)&gt;.c, for __aeabi_uidiv", "libgcc.a(_udivsi3.o)"]);
     let temporary = folder.temporaries().parent().unwrap().display().to_string();
     for private in ["<img", "<script", "5ec2e7", "6210279", "my ", "café", "/usr/", &temporary] {
