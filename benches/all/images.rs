@@ -10,12 +10,14 @@ use std::time::Duration;
 
 use crate::harness::{Ran, llvm, root};
 use crate::ratio::{Target, medians, report, report_times, time};
-use crate::tune::{irgym, percent_under};
+use crate::tune::{JOBS, candidates_a_second, irgym, percent_under};
 
 const STOCK: [&str; 4] = ["gcc", "gcc-lto", "clang", "clang-lto"];
 /// The cores that have a target of their own.
 const CORES: [&str; 3] = ["Cortex-M0", "Cortex-M4", "RV32"];
 const TIMED_BUILDS: usize = 3;
+/// From this size on, the search's speed is compared with a loop of links.
+const LARGE_BYTES: u64 = 50_000;
 
 struct Image<'a> {
     name: &'a str,
@@ -44,6 +46,18 @@ impl Image<'_> {
 
     fn build_stock(&self, build: &str) -> Duration {
         self.build(&[&root("benches/images/stock"), build])
+    }
+
+    /// On every core, if links scaled perfectly. The project must have been built with clang's LTO.
+    fn links_a_second(&self) -> f64 {
+        let build = || time(|| self.step("build", &[&root("benches/images/stock"), "clang-lto"]));
+        let link = || {
+            let images = ["project/image.elf", "project/build/image.elf"].map(|name| self.path(name));
+            images.iter().filter(|image| image.exists()).for_each(|image| std::fs::remove_file(image).unwrap());
+            build()
+        };
+        let [linking, idle] = medians(TIMED_BUILDS, link, build);
+        JOBS as f64 / (linking - idle).as_secs_f64()
     }
 
     /// The allocated sections that have contents, as `llvm-readobj` lists them.
@@ -75,6 +89,7 @@ impl Image<'_> {
         self.build(&[&irgym, "cc", "--record", &record]);
         let outcome = Ran::of(Command::new(&irgym).args(["tune", &record, "-o", &tuned]).args(options)).json();
         println!("    irgym's own stock builds: {}", outcome["stock"]);
+        println!("    {} evaluations, fully pruned: {}", outcome["evaluations"], outcome["pruned"]);
 
         let rebuild = || self.build(&[&irgym, "cc", "--recipe", &recipe]);
         rebuild();
@@ -83,6 +98,11 @@ impl Image<'_> {
         assert_eq!(self.step("check", &[]), expected, "the tuned {} behaves differently", self.name);
         let times = medians(TIMED_BUILDS, rebuild, || self.build_stock("clang-lto"));
         report_times(&format!("{}: rebuild / clang -Oz -flto", self.name), times, Target::AtMost(2.0));
+        if bytes >= LARGE_BYTES {
+            let (ours, stock) = (candidates_a_second(&outcome), self.links_a_second());
+            let what = format!("{}: candidates a second / a loop of -flto links", self.name);
+            report(&what, ours / stock, Target::AtLeast(10.0), &format!("{ours:.1} / {stock:.2}"));
+        }
         bytes
     }
 }

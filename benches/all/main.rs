@@ -12,6 +12,8 @@ mod firmware;
 mod harness;
 mod images;
 mod measuring;
+mod preset;
+mod priors;
 #[path = "../../tests/all/random_episodes.rs"]
 mod random_episodes;
 mod ratio;
@@ -31,9 +33,11 @@ const TOPICS: &[(&str, fn())] = &[
     ("spaces", spaces::run),
     ("split", split::run),
     ("scripts", scripts::run),
+    ("preset", preset::run),
     ("tune-search", tune::search),
     ("tune-x86", tune::x86),
     ("tune-thumb", tune::thumb),
+    ("tune-thumb-quickly", tune::thumb_quickly),
     ("tune-rv32", tune::rv32),
     ("tune-builds", tune_programs::builds),
     ("tune-zlib", tune_programs::zlib),
@@ -48,6 +52,7 @@ const LONG_RUNS: &[(&str, fn())] = &[
     ("soak", soak::run),
     ("tune-earned", tune::earned),
     ("tune-firmware", tune_firmware::run),
+    ("tune-priors", priors::run),
     ("tune-projects", tune_firmware::projects),
 ];
 

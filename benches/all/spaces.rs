@@ -114,7 +114,7 @@ fn beside_compilergym(folder: &Folder, peer: &str) {
 
     let instructions = ours.ask("value", first, "IrInstructionCount");
     for (their_space, our_space, rounds, target) in
-        [("Autophase", "Autophase", 41, 1.0), ("Programl", "ProgramlArrays", 11, 50.0)]
+        [("Autophase", "Autophase", 41, 1.5), ("Programl", "ProgramlArrays", 11, 50.0)]
     {
         let times = medians(rounds, || theirs.time(first, their_space), || ours.time(first, our_space));
         let what = format!("CompilerGym's {their_space} / {our_space}, {instructions} instructions");

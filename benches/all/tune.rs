@@ -13,23 +13,24 @@ use crate::harness::{Folder, Ran, corpus, llvm};
 use crate::ratio::{Target, report};
 use crate::tune_targets::{MACHINES, Machine};
 
-const HELD_OUT: [(&str, &[&str]); 4] = [
+pub const HELD_OUT: [(&str, &[&str]); 4] = [
     ("zlib", &["deflate", "inflate", "trees"]),
     ("bzip2", &["blocksort", "compress", "decompress"]),
     ("lz4", &["lz4frame"]),
     ("lua", &["lcode", "lgc", "lparser", "lstrlib", "ltable"]),
 ];
 /// The files that the choices and the portfolio were drawn from.
-const TRAINING: [(&str, &[&str]); 3] = [
+pub const TRAINING: [(&str, &[&str]); 3] = [
     ("zlib", &["gzread", "inffast", "inftrees"]),
     ("bzip2", &["bzlib", "huffman"]),
-    ("lua", &["ldebug", "ldo", "llex", "lobject", "ltablib", "lundump"]),
+    ("lua", &["lapi", "lauxlib", "ldebug", "ldo", "llex", "lobject", "ltablib", "lundump", "lvm"]),
 ];
-const JOBS: usize = 2;
+pub const TRAINING_FLAGS: [&str; 2] = ["-w", "-DHAVE_UNISTD_H"];
+pub const JOBS: usize = 2;
 /// The loop over stock tools runs for this long before each search, and again after it.
 const STOCK_LOOP: Duration = Duration::from_millis(1500);
 
-fn paths(libraries: &[(&str, &[&str])]) -> Vec<String> {
+pub fn paths(libraries: &[(&str, &[&str])]) -> Vec<String> {
     let of_library = |(library, names): &(&str, &[&str])| {
         let folder = corpus(library);
         names.iter().map(|name| format!("{folder}/{name}.c")).collect::<Vec<_>>()
@@ -53,7 +54,7 @@ pub fn flash(folder: &Folder, file: &str) -> f64 {
     (text + data) as f64
 }
 
-fn geometric_mean(ratios: &[f64]) -> f64 {
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
@@ -62,27 +63,35 @@ pub fn percent_under(ratios: &[f64]) -> f64 {
     100.0 * (1.0 - geometric_mean(ratios))
 }
 
+pub fn candidates_a_second(outcome: &Json) -> f64 {
+    let figure = |name: &str| outcome[name].as_f64().unwrap();
+    (figure("evaluations") + figure("pruning_evaluations")) / figure("seconds")
+}
+
 pub fn x86() {
-    sizes(&MACHINES[0], 21.0);
+    sizes(&MACHINES[0], "60s", 21.0);
 }
 
 pub fn thumb() {
-    sizes(&MACHINES[1], 14.0);
+    sizes(&MACHINES[1], "60s", 14.0);
+}
+
+pub fn thumb_quickly() {
+    sizes(&MACHINES[1], "15s", 15.8);
 }
 
 pub fn rv32() {
-    sizes(&MACHINES[2], 14.0);
+    sizes(&MACHINES[2], "60s", 14.0);
 }
 
-fn sizes(machine: &Machine, target: f64) {
+fn sizes(machine: &Machine, budget: &str, target: f64) {
     let (folder, paths) = (Folder::new(), paths(&HELD_OUT));
     let (mut ratios, mut speeds, mut parts) = (Vec::new(), Vec::new(), BTreeMap::<String, f64>::new());
     for path in &paths {
         let stock_before = stock_rate(&folder, path, machine);
-        let outcome = tune(&folder, &[&[path, "--budget", "60s", "--"], machine.flags]);
+        let outcome = tune(&folder, &[&[path, "--budget", budget, "--"], machine.flags]);
         let stock = (stock_before + stock_rate(&folder, path, machine)) / 2.0;
-        let figure = |name: &str| outcome[name].as_f64().unwrap();
-        let rate = (figure("evaluations") + figure("pruning_evaluations")) / figure("seconds");
+        let rate = candidates_a_second(&outcome);
         speeds.push(rate / stock);
         let name = Path::new(path).file_stem().unwrap().display().to_string();
         let compile = [machine.flags, &["-Oz", "-w", "-c", path, "-o"]].concat();
@@ -111,7 +120,7 @@ fn sizes(machine: &Machine, target: f64) {
         }
     }
     let parts: Vec<_> = parts.iter().map(|(part, points)| format!("{part} {points:.1}")).collect();
-    let what = format!("{}: percent under clang -Oz, geometric mean", machine.name);
+    let what = format!("{}: percent under clang -Oz in {budget}, geometric mean", machine.name);
     report(
         &what,
         percent_under(&ratios),
@@ -119,7 +128,7 @@ fn sizes(machine: &Machine, target: f64) {
         &format!("mean points by part: {}", parts.join(", ")),
     );
     let what = format!("{}: candidates a second / a loop over stock opt and clang", machine.name);
-    report(&what, geometric_mean(&speeds), Target::AtLeast(2.0), "geometric mean");
+    report(&what, geometric_mean(&speeds), Target::AtLeast(4.0), "geometric mean");
 }
 
 /// What each choice that clang leaves off earns: the bytes that pruning finds are lost without it.
@@ -131,7 +140,7 @@ pub fn earned() {
         let mut points = BTreeMap::<String, f64>::new();
         for path in &paths {
             let outcome =
-                tune(&folder, &[&[path, "--evaluations", "300", "--", "-w", "-DHAVE_UNISTD_H"], machine.flags]);
+                tune(&folder, &[&[path, "--evaluations", "300", "--"], &TRAINING_FLAGS, machine.flags]);
             for earning in outcome["files"][0]["earnings"].as_array().unwrap() {
                 let share = earning["gain"].as_f64().unwrap_or(0.0) / outcome["baseline"].as_f64().unwrap();
                 *points.entry(earning["choice"].as_str().unwrap().into()).or_default() +=
@@ -145,8 +154,12 @@ pub fn earned() {
     }
 }
 
-fn searched(machine: &Machine) -> Vec<Choice> {
-    irgym_tune::searched_choices(machine.flags[0].trim_start_matches("--target="), Level::Oz)
+pub fn triple_of(machine: &Machine) -> &'static str {
+    machine.flags[0].trim_start_matches("--target=")
+}
+
+pub fn searched(machine: &Machine) -> Vec<Choice> {
+    irgym_tune::searched_choices(triple_of(machine), Level::Oz)
 }
 
 /// The search beside random search.

@@ -16,6 +16,7 @@ from wit_world.imports import (  # noqa: F401
     globals,
     immediates,
     instructions,
+    integer_uses,
     integers,
     objects,
     operands,

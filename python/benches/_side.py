@@ -68,6 +68,17 @@ def episode(uri: str, actions: list[int]) -> float:
     return perf_counter() - started
 
 
+def first_episode(uri: str, actions: list[int]) -> float:
+    """Starting the env is left out."""
+    with make(uri) as env:
+        env.reset()
+        started = perf_counter()
+        env.reset()
+        for action in actions:
+            step(env, action)
+        return perf_counter() - started
+
+
 def forks(uri: str, actions: list[int]) -> float:
     """Takes the first half of the actions, then tries each of the others in a fork."""
     half = len(actions) // 2
@@ -86,7 +97,7 @@ def object_size(uri: str, actions: list[int]) -> float:
     return perf_counter() - started
 
 
-JOBS: list[Callable[[str, list[int]], object]] = [start, idle_steps, episode, forks, object_size]
+JOBS: list[Callable[[str, list[int]], object]] = [start, idle_steps, episode, first_episode, forks, object_size]
 
 for line in sys.stdin:
     name, *arguments = json.loads(line)

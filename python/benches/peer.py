@@ -22,7 +22,7 @@ import irgym
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-ACTIONS = range(124)
+ACTIONS, STEPS = range(124), 50
 BARRIER, REG2MEM, MEM2REG = 7, 27, 103
 
 
@@ -43,7 +43,7 @@ ROWS = [
     Row("a step that does nothing", "idle_steps", lambda _: [MEM2REG, BARRIER, REG2MEM, BARRIER] * 3, 0.2, (6, 6)),
     Row("  any pass that finds nothing to do", "idle_steps", lambda it: it.sample(ACTIONS, 30), 0.3, (6, 6)),
     Row("  one pass that does so, 20 times", "idle_steps", lambda it: [it.choice(ACTIONS)] * 20, 0.3, (6, 6)),
-    Row("random 50-step episodes", "episode", lambda it: it.choices(ACTIONS, k=50), 1, (3, 1.5)),
+    Row("random 50-step episodes", "episode", lambda it: it.choices(ACTIONS, k=STEPS), 1, (6, 2.5)),
     Row("fork, one step, close", "forks", lambda it: it.choices(ACTIONS, k=20), 0.5, (8, 1.5)),
     Row("ObjectTextSizeBytes of a new state", "object_size", lambda it: it.choices(ACTIONS, k=10), 0.3, (8, 1.5)),
 ]
@@ -105,6 +105,19 @@ def rounds(sides: Sequence[Side], row: Row, uris: list[str], count: int) -> Iter
             yield times
 
 
+def first_and_hundredth(sides: Sequence[Side], uris: list[str], count: int) -> Iterator[list[list[float]]]:
+    """Each side's times for one episode in a new env, and for the same one in an env that has had 99 others or more."""
+    for uri in uris:
+        for side in sides:
+            for index in range(99):
+                side.ask("episode", uri, random.Random(f"earlier {index}").choices(ACTIONS, k=STEPS))
+        for index in range(ceil(count / len(uris))):
+            actions = random.Random(f"{uri.rpartition('/')[2]} {index}").choices(ACTIONS, k=STEPS)
+            times = [[side.ask(job, uri, actions) for side in sides] for job in ("first_episode", "episode")]
+            if None not in times[0] + times[1]:
+                yield times
+
+
 def report(what: str, pairs: Sequence[Sequence[float]], target: float | None) -> None:
     ratio = median(slow / fast for slow, fast in pairs)
     verdict = f"{f'at least {target}':<13} {'met' if ratio >= target else 'MISSED':<6}" if target else " " * 20
@@ -138,7 +151,10 @@ def compare(peer: Path, groups: list[list[str]], count: int) -> None:
                 times = list(rounds(sides, row, uris, count))
                 report(row.what, [each[:2] for each in times], row.targets[column])
                 if limit in sides:
-                    report("  the limit of LLVM's C API", [each[::2] for each in times], None)
+                    report("  every pass on every function, by LLVM's C API", [each[::2] for each in times], None)
+            first, hundredth = zip(*first_and_hundredth([theirs, ours], uris, count), strict=True)
+            report("a new env's first random episode", first, None)
+            report("  and its hundredth", hundredth, None)
 
 
 def described(uri: str) -> str:
@@ -147,27 +163,37 @@ def described(uri: str) -> str:
 
 
 def seconds_a_step(envs: Any, seed: int, in_unison: bool) -> float:
+    """Each env has one episode. If `batch_size` is under `num_envs`, they go at their own pace."""
     generators = [random.Random(seed if in_unison else f"{seed} {index}") for index in range(envs.num_envs)]
+    plans = [generator.choices(ACTIONS, k=STEPS) for generator in generators]
     started = perf_counter()
-    envs.reset()
-    for _ in range(50):
-        envs.step([generator.choice(ACTIONS) for generator in generators])
-    return (perf_counter() - started) / 50 / int(envs.num_envs)
+    if envs.batch_size == envs.num_envs:
+        envs.reset()
+        for actions in zip(*plans, strict=True):
+            envs.step(actions)
+    else:
+        envs.async_reset()
+        for _ in range(envs.num_envs * (STEPS + 1) // envs.batch_size):
+            ready = [index for index in envs.recv()[-1]["env_id"] if plans[index]]
+            envs.send([plans[index].pop(0) for index in ready], ready)
+    return (perf_counter() - started) / STEPS / int(envs.num_envs)
 
 
 def vectors(uri: str, count: int) -> None:
-    print(f"\ntwo vector workers over one, on {described(uri)}")
-    for what, sizes, in_unison, target in [
-        ("2 envs over 1, taking the same actions", (1, 2), True, 1.7),
-        ("16 envs with actions of their own, 2 at a time over 1", (16, 16), False, None),
+    print(f"\nsteps a second on two cores over one, on {described(uri)}")
+    one_at_a_time, in_step = {"num_threads": 1}, {"num_threads": 2}
+    for what, sizes, pace, target in [
+        ("2 envs over 1, taking the same actions", (1, 2), in_step, 1.7),
+        ("16 envs with actions of their own, in step", (16, 16), in_step, None),
+        ("16 envs with actions of their own, asynchronous", (16, 16), in_step | {"batch_size": 1}, 1.8),
     ]:
         settings: dict[str, Any] = {"benchmark": uri, "reward_space": "IrInstructionCount"}
         with ExitStack() as stack:
             sides = [
-                stack.enter_context(closing(gymnasium.make_vec("irgym/llvm-v0", size, num_threads=threads, **settings)))
-                for threads, size in enumerate(sizes, start=1)
+                stack.enter_context(closing(gymnasium.make_vec("irgym/llvm-v0", size, **own, **settings)))
+                for size, own in zip(sizes, [one_at_a_time, pace], strict=True)
             ]
-            seeds = range(1 + max(count // sizes[1], 3))
+            seeds, in_unison = range(1 + max(count // sizes[1], 5)), sizes[0] == 1
             report(what, [[seconds_a_step(envs, seed, in_unison) for envs in sides] for seed in seeds][1:], target)
     report("the machine's limit: 2 processes over 1, never in step", list(alone_and_in_pairs(uri, count))[1:], None)
 
@@ -177,7 +203,7 @@ def alone_and_in_pairs(uri: str, count: int) -> Iterator[list[float]]:
     command = [sys.executable, str(HERE / "_side.py"), "irgym"]
     with closing(Side(*command)) as first, closing(Side(*command)) as second, ThreadPoolExecutor(2) as pool:
         for seed in range(1 + count // 2):
-            job = ("episode", uri, random.Random(seed).choices(ACTIONS, k=50))
+            job = ("episode", uri, random.Random(seed).choices(ACTIONS, k=STEPS))
             alone, both = first.ask(*job), [pool.submit(side.ask, *job) for side in (first, second)]
             if None not in (times := [alone, *(each.result() for each in both)]):
                 yield [alone, max(times[1:]) / 2]

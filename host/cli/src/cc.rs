@@ -9,12 +9,13 @@ use irgym_tune::{Cc, Task};
 /// Clang has no time limit, so this is only for a compile that has hung.
 const TIMEOUT: Duration = Duration::from_secs(3600);
 
-/// Stand in for a build's compiler, to record the build or to follow a recipe
+/// Stand in for a build's compiler, to record the build, to follow a recipe or to use a preset
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("task").required(true),
-    override_usage = "irgym cc (--record DIR | --recipe FILE) [--strict] [COMPILER] ARGUMENTS...",
+    override_usage = "irgym cc (--record DIR | --recipe FILE | --preset size) [--strict] [COMPILER] ARGUMENTS...",
     after_help = "Examples:
+  make CC=\"irgym cc --preset size arm-none-eabi-gcc\"
   make CC=\"irgym cc --record $PWD/recorded arm-none-eabi-gcc\"
   make CC=\"irgym cc --recipe $PWD/tuned/recipe.json arm-none-eabi-gcc\""
 )]
@@ -27,7 +28,11 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", group = "task")]
     recipe: Option<PathBuf>,
 
-    /// Fail where the recipe is stale or does not apply
+    /// Compile with the settings that win on most programs, with no search and no recipe
+    #[arg(long, value_name = "NAME", value_parser = ["size"], group = "task")]
+    preset: Option<String>,
+
+    /// Fail where the recipe is stale, or it or the preset does not apply
     #[arg(long)]
     strict: bool,
 
@@ -40,7 +45,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let mut settings = Settings::default();
     // Nor has it a memory limit, and a build must not fail on what was tuned with a higher one.
     (settings.timeout, settings.worker_memory) = (TIMEOUT, u64::MAX);
-    let task = arguments.record.map(Task::Record).or(arguments.recipe.map(Task::Follow)).expect("clap requires one");
+    let task = arguments.record.map(Task::Record).or(arguments.recipe.map(Task::Follow));
+    let task = task.or(arguments.preset.map(|_| Task::SizePreset)).expect("clap requires one");
     let status = Cc { task, is_strict: arguments.strict }.run(&arguments.words, &settings)?;
     if !status.success() {
         // The compiler has said why.

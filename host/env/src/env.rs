@@ -73,6 +73,11 @@ impl Env {
         self.state.actions()
     }
 
+    /// The length of [`Env::actions`], without listing them.
+    pub fn action_count(&self) -> usize {
+        self.state.action_count()
+    }
+
     /// Goes back to the start of the program, which is loaded again if a file of its flags has been edited.
     /// If that fails, so does each step and observation until the next reset.
     pub fn reset(&mut self) {

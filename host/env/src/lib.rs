@@ -21,6 +21,7 @@ mod env;
 pub mod flags;
 mod frontend;
 mod harmless;
+mod history;
 pub mod installed;
 mod interface;
 mod knowledge;
@@ -37,7 +38,6 @@ pub mod split;
 mod split_files;
 mod state;
 mod validation;
-mod withheld;
 mod yardsticks;
 
 pub use actions::{ActionSpace, NamedAction, allowed_action};

@@ -8,8 +8,8 @@ use irgym_toolchain::words::shell_line;
 
 use crate::actions::{has_pass, is_deterministic};
 use crate::engine::Turn;
+use crate::history::History;
 use crate::knowledge::Knowledge;
-use crate::withheld::Withheld;
 use crate::{Engine, Program};
 
 const REPRODUCER_BYTES: u64 = 256 << 20;
@@ -18,8 +18,7 @@ const REPRODUCER_BYTES: u64 = 256 << 20;
 pub struct State {
     engine: Engine,
     program: Program,
-    actions: Vec<Action>,
-    withheld: Withheld,
+    history: History,
     /// Forks share one until an action tells them apart.
     handle: Option<Arc<Handle>>,
     knowledge: Knowledge,
@@ -49,14 +48,7 @@ impl State {
     /// The start of a program. Nothing is loaded until it is needed.
     pub fn new(engine: &Engine, program: &Program) -> Self {
         let (engine, program) = (engine.clone(), program.clone());
-        Self {
-            engine,
-            program,
-            actions: Vec::new(),
-            withheld: Withheld::default(),
-            handle: None,
-            knowledge: Knowledge::default(),
-        }
+        Self { engine, program, history: History::default(), handle: None, knowledge: Knowledge::default() }
     }
 
     pub fn engine(&self) -> &Engine {
@@ -68,12 +60,17 @@ impl State {
     }
 
     pub fn actions(&self) -> &[Action] {
-        &self.actions
+        self.history.actions()
+    }
+
+    /// The length of [`State::actions`], without listing them.
+    pub fn action_count(&self) -> usize {
+        self.history.len()
     }
 
     /// The actions, but for those that a guard withheld.
     pub(crate) fn actions_that_ran(&self) -> Vec<Action> {
-        self.withheld.leave_out(0, &self.actions)
+        self.history.ran_since(0)
     }
 
     /// Has the worker load the module now, so that a bad program is an error here.
@@ -84,14 +81,8 @@ impl State {
     /// An independent copy. The module itself is copied only when one of the two changes it.
     pub fn fork(&mut self) -> Result<Self> {
         self.load()?;
-        let (actions, handle, knowledge) = (self.actions.clone(), self.handle.clone(), self.knowledge.clone());
-        Ok(Self {
-            actions,
-            withheld: self.withheld.clone(),
-            handle,
-            knowledge,
-            ..Self::new(&self.engine, &self.program)
-        })
+        let (history, handle, knowledge) = (self.history.clone(), self.handle.clone(), self.knowledge.clone());
+        Ok(Self { history, handle, knowledge, ..Self::new(&self.engine, &self.program) })
     }
 
     /// Applies all the actions or none, and says whether the module may have changed.
@@ -135,7 +126,7 @@ impl State {
         if self.needed(actions).is_empty()
             && let Some(values) = questions.iter().map(|it| self.knowledge.value(it.query).cloned().map(Ok)).collect()
         {
-            self.record(actions, &[], Vec::new());
+            self.history.repeat(actions);
             return Ok(Advance { changed: false, values });
         }
         let mut is_loaded = false;
@@ -148,7 +139,8 @@ impl State {
         });
         let error = match advanced {
             Ok((needed, (advance, withheld))) => {
-                self.record(&actions[..actions.len() - needed.len()], needed, withheld);
+                self.history.repeat(&actions[..actions.len() - needed.len()]);
+                self.history.add(needed, &withheld);
                 return Ok(advance);
             }
             Err(error) => error,
@@ -168,14 +160,6 @@ impl State {
                 Ok(Advance { changed, values: values.collect::<Result<_>>()? })
             }
         }
-    }
-
-    /// Notes a step: the actions known to do nothing, then those that were sent, and which of those were withheld.
-    fn record(&mut self, inert: &[Action], sent: &[Action], withheld: Vec<usize>) {
-        let start = self.actions.len();
-        self.withheld.add(start, self.withheld.among(&self.actions, inert));
-        self.withheld.add(start + inert.len(), withheld);
-        self.actions.extend(inert.iter().chain(sent).cloned());
     }
 
     /// Also returns the places of the actions that a guard withheld.
@@ -274,11 +258,12 @@ impl State {
     fn that_ran_of(&mut self, actions: &[Action], fatal: Option<&str>) -> Vec<Action> {
         let end = fatal.and_then(|pass| actions.iter().position(|action| has_pass(action, pass))).unwrap_or(0);
         let guarded = actions[..end].iter().rposition(|action| matches!(action, Action::Guarded(_)));
-        let withheld = guarded.and_then(|last| {
+        let ran = guarded.and_then(|last| {
             let mut copy = self.fork().ok()?;
-            copy.apply(&actions[..=last]).ok().map(|_| std::mem::take(&mut copy.withheld))
+            copy.apply(&actions[..=last]).ok()?;
+            Some([&copy.history.ran_since(self.history.len()), &actions[last + 1..]].concat())
         });
-        withheld.unwrap_or_default().leave_out(self.actions.len(), actions)
+        ran.unwrap_or_else(|| actions.into())
     }
 
     /// The worker's name for this state, after loading and replaying if it has none.
@@ -300,14 +285,15 @@ impl State {
             _ => error,
         })?;
         info.map_or(Ok(()), |info| turn.claim_for(&info.triple))?;
-        if !self.actions.is_empty() {
-            let actions = self.actions.clone();
-            let replayed = turn.call(ask::Step { state, branch: None, actions, queries: Vec::new(), known: 0 });
+        if self.history.len() > 0 {
+            let actions = Vec::from_iter(self.history.iter().cloned());
+            let request = ask::Step { state, branch: None, actions: actions.clone(), queries: Vec::new(), known: 0 };
+            let replayed = turn.call(request);
             let (_, withheld, _) =
                 replayed.map_err(|error| error.context(format_args!("cannot replay {}", self.program.name())))?;
-            self.withheld = Withheld::default();
-            self.withheld.add(0, withheld);
-            if !self.actions.iter().all(is_deterministic) {
+            self.history = History::default();
+            self.history.add(&actions, &withheld);
+            if !actions.iter().all(is_deterministic) {
                 self.knowledge.clear();
             }
         }

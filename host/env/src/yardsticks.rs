@@ -59,12 +59,12 @@ impl Yardsticks {
     }
 
     pub fn state<'a>(&'a mut self, current: &'a mut State, level: Level) -> Result<&'a mut State> {
-        if level == Level::O0 && current.actions().is_empty() {
+        if level == Level::O0 && current.action_count() == 0 {
             return Ok(current);
         }
         let state = self.states[level as usize].get_or_insert_with(|| State::new(current.engine(), current.program()));
         // `O0` is the start module itself.
-        if level != Level::O0 && state.actions().is_empty() {
+        if level != Level::O0 && state.action_count() == 0 {
             state.apply(&[self.kind.action(level)])?;
         }
         Ok(state)

@@ -84,15 +84,20 @@ LLVMModuleRef irgym_parse_bitcode(LLVMContextRef context, Slice name, Slice byte
 LLVMModuleRef irgym_parse_text(LLVMContextRef context, Slice name, Slice bytes, Sink error);
 void irgym_write_bitcode(LLVMModuleRef module, Sink bytes);
 size_t irgym_count_optnone(LLVMModuleRef module);
+bool irgym_has_assembly(LLVMModuleRef module);
 
 // ir/linking.cpp
 
 typedef struct Linking Linking;
+typedef struct Joiner Joiner;
 
 Linking *irgym_linking(void);
 void irgym_dispose_linking(Linking *linking);
-// Both modules are in one context, which gets any error. It destroys `source`.
-void irgym_link(Linking *linking, LLVMModuleRef whole, LLVMModuleRef source);
+// It must be disposed of before `whole`.
+Joiner *irgym_joiner(LLVMModuleRef whole);
+void irgym_dispose_joiner(Joiner *joiner);
+// `source` is in the context of the joiner's module, which gets any error. It destroys `source`.
+void irgym_link(Linking *linking, Joiner *joiner, LLVMModuleRef source);
 // Whether `whole` lacks a definition that it needs and was offered. The same `linking` keeps that one next time.
 bool irgym_lost_definitions(Linking *linking, LLVMModuleRef whole);
 
@@ -134,9 +139,13 @@ typedef struct Listing {
 } Listing;
 
 typedef struct ValueSinks {
-  RawSink kinds, types, globals, operand_counts, operands, immediate_counts, immediates, integers, signed_integers,
-      unsigned_integers, type_kinds, type_bits;
+  RawSink kinds, types, globals, operands, immediate_counts, immediates, integers, signed_integers, unsigned_integers,
+      type_kinds, type_bits;
 } ValueSinks;
+
+typedef struct ShapeSinks {
+  RawSink operand_counts, constant_counts, type_kinds, integer_users, integer_bits, unsigned_integers;
+} ShapeSinks;
 
 void irgym_opcode_names(Sink names);
 void irgym_predicate_names(Sink names);
@@ -146,6 +155,8 @@ void irgym_outline(LLVMModuleRef module, Sink addresses, Sink opcodes, Sink inst
 void irgym_successors(LLVMModuleRef module, Sink counts, Sink blocks);
 void irgym_calls(const Listing *listing, Sink instructions, Sink callees);
 void irgym_values(const Listing *listing, const ValueSinks *sinks);
+void irgym_shapes(const Listing *listing, const ShapeSinks *sinks);
+void irgym_marker_counts(const Listing *listing, Sink counts);
 void irgym_line_texts(LLVMModuleRef module, Sink instructions, Sink globals);
 void irgym_function_names(LLVMModuleRef module, Sink names);
 void irgym_argument_counts(LLVMModuleRef module, Sink counts);
@@ -250,8 +261,8 @@ typedef struct Tuning {
   bool unroll_loops, vectorize_loops, vectorize_slp, track_assignments;
 } Tuning;
 
-// A text, or clang's pipeline at a level.
-typedef enum Passes { PASSES_TEXT, PASSES_O0, PASSES_O3, PASSES_OZ } Passes;
+// A text, or clang's pipeline at a level. An action is a text that is spared the functions in which it has no work.
+typedef enum Passes { PASSES_TEXT, PASSES_ACTION, PASSES_O0, PASSES_O3, PASSES_OZ } Passes;
 
 // Without `tuning` the pipelines are `opt`'s. `machine` may be null, and otherwise must outlive the result.
 Optimiser *irgym_optimiser(TargetMachine *machine, const Tuning *tuning);
@@ -289,10 +300,14 @@ typedef struct Lowering {
   // Whether the code is other than clang's own, and whether the costly checks run too.
   bool is_tuned, is_scrutinised;
   bool wants_prices;
+  // Whether the module is from `irgym_parse_part`. No pass that joins functions runs then.
+  bool is_part;
 
   RawSink object, stack_usage, split_dwarf;
   // A name and a `Price` for each function.
   RawSink priced, prices;
+  // For a part, the words of each of those functions that `facts/steps.h` describes.
+  RawSink steps;
   // The plan's choices whose anchor the target's pipeline lacks.
   RawSink unplaced;
   // LLVM's options that the user's flags set, one to a line.
@@ -307,6 +322,19 @@ typedef struct Price {
 
 // Code generation rewrites the IR, so the module is of no further use.
 Outcome irgym_lower(TargetMachine *machine, LLVMModuleRef module, const Lowering *job, Sink error);
+
+// pipeline/parts.cpp
+
+typedef struct Body {
+  uint64_t hash;
+  uint32_t instructions;
+  bool has_branch, has_loop, has_switch;
+} Body;
+
+// Carries out the plan's edits of the whole module, and lists a name and a `Body` for each function.
+void irgym_ready_for_parts(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink names, Sink bodies);
+// Reads the bitcode of such a module, with the bodies of these functions alone. NULs part the names.
+LLVMModuleRef irgym_parse_part(LLVMContextRef context, Slice names, Slice bytes, Sink error);
 
 // pipeline/whole.cpp
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::choices::Choices;
-use crate::compile::{Bytes, Compiled, Linkage, Outline, Scrutiny, Setup, Traits, Visibility};
+use crate::choices::{Choices, Name};
+use crate::compile::{Body, Bytes, Code, Compiled, Linkage, Outline, Scrutiny, Setup, Traits, Visibility};
 use crate::split::{Piece, Planner};
 use crate::{
     Action, Digest, Effect, Format, Global, Input, Level, Outcome, Plugin, PluginSource, ProgramData, ProgramInfo,
@@ -112,6 +112,10 @@ requests! {
         afresh: bool,
         queries: Vec<Arc<Query>>,
     } -> Compiled;
+    /// The functions of the module that these choices give the back end.
+    list_bodies: ListBodies { state: StateId, setup: Setup, choices: Choices } -> Vec<(Name, Body)>;
+    /// Lowers only these of them, to price them. No object comes of it, so no guard looks at it.
+    lower_part: LowerPart { state: StateId, setup: Setup, choices: Choices, names: Vec<Name> } -> Vec<(Name, Code)>;
     /// Observes the module that these choices make, with `object` for its `$OBJ`.
     measure: Measure {
         state: StateId,

@@ -141,12 +141,53 @@ pub struct Compiled {
 }
 
 /// What steers the search for one function. It is never the cost.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Price {
     /// Its code, unwind entry and tables, and its share of outlined code.
     pub bytes: f64,
     /// Of its machine code before outlining.
     pub hash: u32,
+}
+
+/// A function of an optimised module.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Body {
+    /// Of all that the back end reads of it, but for the choices.
+    pub hash: u64,
+    pub instructions: u32,
+    pub has_branch: bool,
+    pub has_loop: bool,
+    pub has_switch: bool,
+}
+
+/// What the back end makes of a function by itself, with nothing outlined.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Code {
+    pub price: Price,
+    /// The bytes of a call to outlined code.
+    pub call_bytes: u32,
+    /// What outlined code takes beside its instructions and its return.
+    pub overhead: u32,
+    /// Empty if no outliner would look at it.
+    pub steps: Vec<Step>,
+}
+
+/// An instruction, equal to those that do the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Step(pub u32);
+
+impl Step {
+    /// It stands where no outlined sequence can pass.
+    pub const BARRIER: Self = Self(0);
+
+    pub fn bytes(self) -> u32 {
+        self.0 & 0x7f
+    }
+
+    /// Whether it has to come last in a sequence, which then needs no return.
+    pub fn ends(self) -> bool {
+        self.0 & 0x80 != 0
+    }
 }
 
 /// An object's global symbols, sorted.

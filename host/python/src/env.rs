@@ -123,6 +123,11 @@ impl Env {
         Outcome::of(py, env, step?)
     }
 
+    /// Fails as `step` would on actions that the space cannot give.
+    fn check(&self, actions: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.choose(actions).map(drop)
+    }
+
     fn observe<'py>(&self, py: Python<'py>, space: &str) -> PyResult<Bound<'py, PyAny>> {
         to_python(py, &*self.with(py, |env| env.observe(space))?)
     }
@@ -152,7 +157,7 @@ impl Env {
     }
 
     fn actions(&self) -> Vec<Choice> {
-        self.journal().choices.clone()
+        self.journal().choices.iter().cloned().collect()
     }
 
     fn steps_left(&self, py: Python<'_>) -> PyResult<Option<u64>> {

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use irgym::{ActionSpace, Baselines, Engine, Env, Program, Result, SavedState};
+use rpds::VectorSync;
 
 use crate::actions::Choice;
 
-/// An episode as its finished calls left it.
+/// An episode as its finished calls left it. A copy shares the long lists with its original.
 #[derive(Clone)]
 pub struct Journal {
     pub space: ActionSpace,
     /// One for each of the env's actions.
-    pub choices: Vec<Choice>,
+    pub choices: VectorSync<Choice>,
     pub options: BTreeMap<String, String>,
     engine: Engine,
     program: Program,
@@ -21,7 +22,7 @@ pub struct Journal {
     /// Where the episode was restored, which accounts for the first of the choices.
     saved: Option<Arc<SavedState>>,
     /// How many choices there were after each later step.
-    ends: Vec<usize>,
+    ends: VectorSync<usize>,
     /// Each reward, and after how many of those steps it was last given.
     rewards: Vec<(String, usize)>,
 }
@@ -31,27 +32,27 @@ impl Journal {
     pub fn new(env: &Env, space: &ActionSpace) -> Self {
         Self {
             space: space.clone(),
-            choices: Vec::new(),
+            choices: VectorSync::default(),
             options: env.options().clone(),
             engine: env.engine().clone(),
             program: env.program().clone(),
             baselines: env.baselines(),
             step_limit: env.step_limit(),
             saved: None,
-            ends: Vec::new(),
+            ends: VectorSync::default(),
             rewards: Vec::new(),
         }
     }
 
     pub fn restored(env: &Env, space: &ActionSpace, saved: &SavedState, choices: Vec<Choice>) -> Self {
-        Self { choices, saved: Some(saved.clone().into()), ..Self::new(env, space) }
+        Self { choices: choices.into_iter().collect(), saved: Some(saved.clone().into()), ..Self::new(env, space) }
     }
 
     /// Notes a call that was to take these actions, if `env` shows that it did, and then give these rewards.
     pub fn note(&mut self, env: &Env, choices: Vec<Choice>, rewards: &[&str]) {
-        if env.actions().len() > self.choices.len() {
+        if env.action_count() > self.choices.len() {
             self.choices.extend(choices);
-            self.ends.push(self.choices.len());
+            self.ends.push_back_mut(self.choices.len());
         } else if !choices.is_empty() {
             return;
         }
@@ -73,9 +74,9 @@ impl Journal {
             Choice::Index(index) => Ok(self.space.get(*index)?.action.clone()),
             Choice::Text(text) => Ok(self.space.resolve(text)?.1),
         };
-        let mut start = env.actions().len();
+        let mut start = env.action_count();
         for (steps, end) in [start].into_iter().chain(self.ends.iter().copied()).enumerate() {
-            let actions = self.choices[start..end].iter().map(action).collect::<Result<Vec<_>>>()?;
+            let actions = (start..end).map(|place| action(&self.choices[place])).collect::<Result<Vec<_>>>()?;
             let due = self.rewards.iter().filter(|(_, given)| *given == steps).map(|(name, _)| &**name);
             env.step_with(&actions, &[], &Vec::from_iter(due))?;
             start = end;

@@ -196,7 +196,7 @@ impl environments::HostEnv for Driver {
             let action = driver.allow(pipeline)?;
             driver.meter.take_step().map_err(out_of_budget)?;
             let env = driver.env(&env)?;
-            if env.actions().len() >= MAX_EPISODE {
+            if env.action_count() >= MAX_EPISODE {
                 return Err(out_of_budget(format!("an episode has at most {MAX_EPISODE} actions")));
             }
             Ok(env.step(&action)?)

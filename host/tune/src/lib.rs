@@ -35,5 +35,5 @@ pub use recipe::{FileRecipe, ImageRecipe, PartRecipe, Recipe, SourceRecord};
 pub use report::{Build, BuildRow, FileOutcome, ImageOutcome, KeptFile, Outcome, Share, ShareKind, Untuned, Use};
 pub use run::tune;
 pub use search::credit::{Earning, Part, Progress};
-pub use search::offer::searched_choices;
+pub use search::offer::{preset_choices, searched_choices};
 pub use source::Source;

@@ -115,6 +115,10 @@ pub struct Options {
     #[arg(skip = Strategy::Guided)]
     pub strategy: Strategy,
 
+    /// Compile whole each candidate that is priced by function, and count the functions that differ. It is slow.
+    #[arg(skip)]
+    pub check_estimates: bool,
+
     /// Receives warnings and plugins' logs. By default they go to standard error.
     #[arg(skip = irgym::Settings::default().notify)]
     pub notify: Notify,

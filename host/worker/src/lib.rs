@@ -14,6 +14,7 @@ mod pipeline;
 mod plugins;
 mod program;
 mod session;
+mod shelf;
 mod split;
 mod state;
 mod symbols;

@@ -12,12 +12,15 @@ use irgym_llvm::{Job, Module, Optimiser, Passes, targets};
 use irgym_process::Scratch;
 use irgym_protocol::choices::Plan;
 use irgym_protocol::codegen::Codegen;
-use irgym_protocol::{Digest, Level, Result};
+use irgym_protocol::{Digest, Error, Level, Result};
 use irgym_toolchain::{Arguments, Driver, cc1};
 use lru::LruCache;
 
 use crate::once::try_init;
+use crate::shelf::Shelf;
 use crate::watchdog;
+
+const KEPT_OBJECT_BYTES: usize = 8 << 20;
 
 /// What says how a program is lowered, in words for `clang -cc1`.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -151,6 +154,14 @@ impl Lowering {
     }
 
     fn lower(&self, name: &str, bitcode: &[u8], level: Level) -> Result<Vec<u8>> {
+        thread_local! {
+            /// An episode often comes back to a module, and so do later episodes.
+            static OBJECTS: Shelf<Vec<u8>> = Shelf::new(KEPT_OBJECT_BYTES, Vec::len);
+        }
+        let key = Digest::of_value(&(&self.codegen, name, Digest::of(bitcode), level));
+        if let Some(known) = OBJECTS.with(|objects| objects.find(key)) {
+            return Ok(known.to_vec());
+        }
         let optimiser = self.optimiser(level)?.expect("the flags are honoured");
         let machine = optimiser.machine().expect("clang always has a target");
         let lowered = watchdog::in_llvm("code generation", || {
@@ -159,9 +170,15 @@ impl Lowering {
             if level == Level::O0 {
                 run_level(optimiser, &mut module, level)?;
             }
-            machine.lower(module, Job::default()).map(|lowered| Arc::unwrap_or_clone(lowered.object).into_vec())
+            let has_assembly = module.has_assembly();
+            let object = Arc::unwrap_or_clone(machine.lower(module, Job::default())?.object).into_vec();
+            // Assembly can read files, which may be edited.
+            if !has_assembly {
+                OBJECTS.with(|objects| objects.put(key, object.clone()));
+            }
+            Ok(object)
         });
-        lowered.map_err(|error| error.context("LLVM cannot lower the module"))
+        lowered.map_err(|error: Error| error.context("LLVM cannot lower the module"))
     }
 
     /// What `clang -c` makes of the bitcode.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use irgym_llvm::{object, targets};
 use irgym_process::Finished;
 use irgym_protocol::ask::{self, Answers, Reply};
-use irgym_protocol::choices::Choices;
-use irgym_protocol::compile::{Bytes, Compiled, Linkage, Outline, Setup};
+use irgym_protocol::choices::{Choices, Name};
+use irgym_protocol::compile::{Body, Bytes, Code, Compiled, Linkage, Outline, Setup};
 use irgym_protocol::split::Piece;
 use irgym_protocol::{
     Call, Digest, Effect, Error, Global, Limits, Outcome, Plugin, ProgramInfo, Query, Result, StateId, Value,
@@ -155,6 +155,14 @@ impl Answers for Session {
             if afresh { compiler.compile_afresh(&choices, scrutiny) } else { compiler.compile(&choices, scrutiny) }?;
         let values = self.observe(compiler, choices, &lowered.object, &queries)?;
         Ok(Compiled { lowered: Rc::unwrap_or_clone(lowered), values })
+    }
+
+    fn list_bodies(&mut self, request: ask::ListBodies) -> Result<Vec<(Name, Body)>> {
+        Ok(self.compiler(request.state, request.setup)?.parted(&request.choices)?.bodies.clone())
+    }
+
+    fn lower_part(&mut self, request: ask::LowerPart) -> Result<Vec<(Name, Code)>> {
+        self.compiler(request.state, request.setup)?.lower_part(&request.choices, &request.names)
     }
 
     fn measure(&mut self, ask::Measure { state, setup, choices, object, queries }: ask::Measure) -> Result<Vec<Value>> {

@@ -93,16 +93,18 @@ impl State {
         }
         let module = self.module()?;
         // An option can give a pass something to do in any module.
-        if action.passes().is_some_and(|passes| module.is_immune_to(passes)) && !self.program.has_llvm_options() {
+        let has_options = self.program.has_llvm_options();
+        if !has_options && action.passes().is_some_and(|passes| module.is_immune_to(passes)) {
             return Ok(Effect::Nothing);
         }
         let (before, mark) = (*self.derived.fingerprint.get_or_init(|| module.fingerprint()), module.residue_mark());
         let module = self.module.get_mut().expect("it was just parsed");
         let claims_change = match action {
             Action::Passes(passes) | Action::Guarded(passes) => {
+                let passes = if has_options { Passes::Text(passes) } else { Passes::Action(passes) };
                 self.program.with_optimiser(|optimiser| run(optimiser, module, passes))?
             }
-            Action::WithoutOptions(passes) => run(self.program.optimiser()?, module, passes)?,
+            Action::WithoutOptions(passes) => run(self.program.optimiser()?, module, Passes::Action(passes))?,
             Action::Clang(level) => {
                 self.program.warn_of_optnone();
                 self.program.lowering()?.optimise(&self.program.module_id, module, *level)?;
@@ -207,8 +209,8 @@ impl State {
     }
 }
 
-fn run(optimiser: &Optimiser, module: &mut Module, passes: &str) -> Result<bool> {
-    watchdog::in_llvm("the optimiser", || optimiser.optimise(module, Passes::Text(passes), &Plan::default()))
+fn run(optimiser: &Optimiser, module: &mut Module, passes: Passes) -> Result<bool> {
+    watchdog::in_llvm("the optimiser", || optimiser.optimise(module, passes, &Plan::default()))
 }
 
 impl Buildable for State {

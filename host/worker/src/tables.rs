@@ -7,7 +7,7 @@ use wasmtime::component::{HasSelf, Linker};
 
 use crate::facts::Facts;
 use crate::facts::irgym::ir::{
-    allocas, blocks, calls, functions, globals, immediates, instructions, integers, operands, successors, value_types,
+    allocas, blocks, calls, functions, globals, immediates, instructions, integer_uses, integers, operands, successors, value_types,
     values, whole,
 };
 
@@ -16,7 +16,7 @@ pub fn add_to_linker(linker: &mut Linker<irgym_sandbox::Guest<Facts>>) -> Result
         ($($table:ident),*) => { $($table::add_to_linker::<_, HasSelf<_>>(linker, |guest| &mut guest.host)?;)* };
     }
     add!(instructions, blocks, functions, globals, operands, immediates, successors, calls);
-    add!(allocas, values, integers, value_types, whole);
+    add!(allocas, values, integers, integer_uses, value_types, whole);
     Ok(())
 }
 
@@ -41,7 +41,15 @@ impl instructions::Host for Facts {
     }
 
     fn operand_counts(&mut self) -> Result<Vec<u32>> {
-        Ok(self.kept(Module::values)?.operand_counts.clone())
+        Ok(self.kept(Module::shapes)?.operand_counts.clone())
+    }
+
+    fn constant_counts(&mut self) -> Result<Vec<u32>> {
+        Ok(self.kept(Module::shapes)?.constant_counts.clone())
+    }
+
+    fn type_kinds(&mut self) -> Result<Vec<u8>> {
+        Ok(self.kept(Module::shapes)?.type_kinds.clone())
     }
 
     fn immediate_counts(&mut self) -> Result<Vec<u32>> {
@@ -131,6 +139,10 @@ impl allocas::Host for Facts {
     fn bytes(&mut self) -> Result<Vec<Option<u64>>> {
         Ok(self.kept(Module::allocas)?.bytes.clone())
     }
+
+    fn marker_counts(&mut self) -> Result<Vec<u32>> {
+        self.built(tables::marker_counts)
+    }
 }
 
 impl values::Host for Facts {
@@ -166,6 +178,20 @@ impl integers::Host for Facts {
 
     fn unsigned(&mut self) -> Result<Vec<u64>> {
         Ok(self.kept(Module::values)?.unsigned_integers.clone())
+    }
+}
+
+impl integer_uses::Host for Facts {
+    fn instructions(&mut self) -> Result<Vec<u32>> {
+        Ok(self.kept(Module::shapes)?.integer_users.clone())
+    }
+
+    fn bits(&mut self) -> Result<Vec<u32>> {
+        Ok(self.kept(Module::shapes)?.integer_bits.clone())
+    }
+
+    fn unsigned(&mut self) -> Result<Vec<u64>> {
+        Ok(self.kept(Module::shapes)?.unsigned_integers.clone())
     }
 }
 

@@ -1,11 +1,11 @@
 //! The features of blocks and of the edges between them.
 
-use irgym_plugin::{Lists, Module};
+use irgym_plugin::Module;
 
 use crate::features::Counts;
 use crate::features::Feature::*;
 
-pub fn count(module: &Module, opcodes: &[u8], operands: &Lists, counts: &mut Counts) {
+pub fn count(module: &Module, opcodes: &[u8], operand_counts: &[u32], counts: &mut Counts) {
     let flow = module.control_flow();
     let (phi, branch) = (module.opcode("phi"), module.opcode("br"));
     // Edges are counted, not neighbours: a block that one terminator names twice has two predecessors.
@@ -39,7 +39,7 @@ pub fn count(module: &Module, opcodes: &[u8], operands: &Lists, counts: &mut Cou
 
         let (phis, arguments) = instructions
             .take_while(|&row| Some(opcodes[row]) == phi)
-            .fold((0, 0), |(phis, arguments), row| (phis + 1, arguments + operands.of(row).len()));
+            .fold((0, 0), |(phis, arguments), row| (phis + 1, arguments + operand_counts[row] as usize));
         counts.add_if(BBNoPhi, phis == 0);
         counts.add_if(BeginPhi, phis > 0);
         counts.add_if(BB03Phi, (1..=3).contains(&phis));

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use irgym_plugin::{Lists, Module, ir};
+use irgym_plugin::{Module, ir};
 
 use crate::features::Counts;
 use crate::features::Feature::{self, *};
@@ -53,17 +53,15 @@ const BY_OPCODE: &[(Feature, &[&str])] = &[
 /// What the host's lists of names mean here. They are the same for every module.
 struct Names {
     is_binary: Vec<bool>,
-    is_constant: Vec<bool>,
     is_integer: Vec<bool>,
 }
 
 static NAMES: LazyLock<Names> = LazyLock::new(|| Names {
     is_binary: ir::instructions::opcode_names().iter().map(|name| BINARY.contains(&name.as_str())).collect(),
-    is_constant: ir::values::constant_kinds(),
     is_integer: ir::value_types::kind_names().iter().map(|name| name == "integer").collect(),
 });
 
-pub fn count(module: &Module, opcodes: &[u8], operands: &Lists, counts: &mut Counts) {
+pub fn count(module: &Module, opcodes: &[u8], counts: &mut Counts) {
     let tally = module.instructions();
     counts.add(TotalInsts, opcodes.len());
     for &(feature, names) in BY_OPCODE {
@@ -71,58 +69,42 @@ pub fn count(module: &Module, opcodes: &[u8], operands: &Lists, counts: &mut Cou
     }
 
     let names = &*NAMES;
-    let kinds = ir::values::kinds();
-    let is_constant = |&value: &u32| names.is_constant[usize::from(kinds[value as usize])];
-    let binary = opcodes.iter().enumerate().filter(|&(_, &opcode)| names.is_binary[usize::from(opcode)]);
-    counts.add(binaryConstArg, binary.filter(|&(row, _)| operands.of(row).iter().any(is_constant)).count());
+    let rows = opcodes.iter().zip(ir::instructions::constant_counts());
+    let has_constant = rows.map(|(&opcode, constants)| names.is_binary[usize::from(opcode)] & (constants > 0));
+    counts.add(binaryConstArg, has_constant.map(usize::from).sum());
 
-    let (types, type_kinds) = (ir::values::types(), ir::value_types::kinds());
-    let call = module.opcode("call");
+    let (type_kinds, call) = (ir::instructions::type_kinds(), module.opcode("call"));
     let is_marker: Vec<bool> = ir::functions::names().iter().map(|name| name.starts_with("llvm.lifetime.")).collect();
-    let mut marked = Vec::new();
+    let mut markers = 0;
     for (row, callee) in ir::calls::instructions().into_iter().zip(ir::calls::callees()) {
         let (row, Some(callee)) = (row as usize, callee) else { continue };
-        let is_integer = names.is_integer[usize::from(type_kinds[types[row] as usize])];
-        counts.add_if(returnInt, is_integer && Some(opcodes[row]) == call);
-        marked.extend(is_marker[callee as usize].then(|| operands.of(row)[0]));
+        counts.add_if(returnInt, names.is_integer[usize::from(type_kinds[row])] & (Some(opcodes[row]) == call));
+        markers += usize::from(is_marker[callee as usize]);
     }
 
-    count_integers(operands, &types, counts);
-    count_marker_sizes(&marked, counts);
+    count_integers(counts);
+    count_marker_sizes(markers, counts);
 }
 
 /// In LLVM 10 a lifetime marker also took the size of its `alloca`. These are most of a program's 64-bit constants.
-fn count_marker_sizes(marked: &[u32], counts: &mut Counts) {
-    if marked.is_empty() {
-        return;
-    }
-    let (rows, bytes) = (ir::allocas::instructions(), ir::allocas::bytes());
-    for value in marked {
-        let size = rows.binary_search(value).ok().and_then(|index| bytes[index]);
-        counts.add(const64Bit, 1);
-        counts.add_if(numConstZeroes, size == Some(0));
-        counts.add_if(numConstOnes, size == Some(1));
+fn count_marker_sizes(markers: usize, counts: &mut Counts) {
+    counts.add(const64Bit, markers);
+    let sizes = if markers > 0 { ir::allocas::bytes() } else { Vec::new() };
+    if sizes.iter().any(|size| matches!(size, Some(0 | 1))) {
+        for (size, markers) in sizes.into_iter().zip(ir::allocas::marker_counts()) {
+            counts.add(numConstZeroes, if size == Some(0) { markers as usize } else { 0 });
+            counts.add(numConstOnes, if size == Some(1) { markers as usize } else { 0 });
+        }
     }
 }
 
-fn count_integers(operands: &Lists, types: &[u32], counts: &mut Counts) {
-    // Case values count, since they were operands in LLVM 10.
-    let mut uses = vec![0; types.len()];
-    for &value in operands.all().iter().chain(&ir::immediates::values()) {
-        uses[value as usize] += 1;
+/// Case values count, since they were operands in LLVM 10.
+fn count_integers(counts: &mut Counts) {
+    let (bits, numbers) = (ir::integer_uses::bits(), ir::integer_uses::unsigned());
+    for (feature, width) in [(const32Bit, 32), (const64Bit, 64)] {
+        counts.add(feature, bits.iter().filter(|&&it| it == width).count());
     }
-    let bits = ir::value_types::bits();
-    for (value, number) in ir::integers::values().into_iter().zip(ir::integers::unsigned()) {
-        let uses = uses[value as usize];
-        match bits[types[value as usize] as usize] {
-            32 => counts.add(const32Bit, uses),
-            64 => counts.add(const64Bit, uses),
-            _ => {}
-        }
-        match number {
-            0 => counts.add(numConstZeroes, uses),
-            1 => counts.add(numConstOnes, uses),
-            _ => {}
-        }
+    for (feature, number) in [(numConstZeroes, 0), (numConstOnes, 1)] {
+        counts.add(feature, numbers.iter().filter(|&&it| it == number).count());
     }
 }

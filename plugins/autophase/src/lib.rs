@@ -34,9 +34,9 @@ impl Observer for Autophase {
 fn count(module: &Module) -> Vec<i64> {
     let mut counts = Counts::default();
     let opcodes = irgym_plugin::ir::instructions::opcodes();
-    let operands = module.operands();
-    blocks::count(module, &opcodes, &operands, &mut counts);
-    instructions::count(module, &opcodes, &operands, &mut counts);
+    let operand_counts = irgym_plugin::ir::instructions::operand_counts();
+    blocks::count(module, &opcodes, &operand_counts, &mut counts);
+    instructions::count(module, &opcodes, &mut counts);
     counts.into()
 }
 

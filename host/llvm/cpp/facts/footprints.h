@@ -25,6 +25,8 @@ struct Footprint {
   std::vector<std::string> outlinedCalls;
   // Of the function's machine code before outlining.
   uint64_t hash = 0;
+  // As `steps.h` describes them.
+  std::vector<uint32_t> steps;
 };
 using Footprints = std::map<std::string, Footprint>;
 

@@ -54,12 +54,25 @@ private:
   unsigned shift;
 };
 
+// The instruction of a row, for a walk that reads each one's operands. It has memory fetch a later one meanwhile.
+inline const llvm::Instruction &withOperands(const Listing &listing, size_t row) {
+  constexpr size_t lookAhead = 12;
+  const auto *ahead = reinterpret_cast<const char *>(listing.instructions[std::min(row + lookAhead, listing.size - 1)]);
+  __builtin_prefetch(ahead);
+  // Operands lie just before their instruction.
+  __builtin_prefetch(ahead - 2 * sizeof(llvm::Use));
+  return *listing.instructions[row];
+}
+
+// An index into the names of the kinds of type.
+uint8_t kindOfType(const llvm::Type *type);
+
 struct Numbering {
   explicit Numbering(const Listing &listing);
 
   Rows<llvm::Value> values;
   Rows<llvm::Type> types;
-  llvm::SmallVector<uint32_t, 0> valueTypes, globals, operandCounts, operands, immediateCounts, immediates;
+  llvm::SmallVector<uint32_t, 0> valueTypes, globals, operands, immediateCounts, immediates;
 };
 
 } // namespace irgym

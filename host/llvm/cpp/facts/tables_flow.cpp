@@ -2,7 +2,7 @@
 #include "facts/tables.h"
 
 #include <llvm/IR/CFG.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
 using namespace irgym;
@@ -62,6 +62,14 @@ void irgym_allocas(const Listing *listing, Sink instructionsSink, Sink bytesSink
   });
   instructionsSink(rows);
   bytesSink(bytes);
+}
+
+void irgym_marker_counts(const Listing *listing, Sink sink) {
+  std::vector<uint32_t> counts;
+  each<AllocaInst, Instruction::Alloca>(*listing, [&](uint32_t, auto &slot) {
+    counts.push_back(count_if(slot.users(), IsaPred<LifetimeIntrinsic>));
+  });
+  sink(counts);
 }
 
 void irgym_argument_counts(LLVMModuleRef module, Sink sink) {

@@ -55,15 +55,14 @@ uint8_t kindOf(const Value *value) {
   return find_if(valueKinds, [&](const auto &kind) { return kind.fits(value); }) - valueKinds;
 }
 
-uint8_t kindOf(const Type *type) {
+} // namespace
+
+uint8_t irgym::kindOfType(const Type *type) {
   return find_if(typeKinds, [&](const auto &kind) { return !kind.fits || (type->*kind.fits)(); }) - typeKinds;
 }
 
-} // namespace
-
 // Each instruction is visited once. Its operands are numbered afterwards, by their addresses alone.
 Numbering::Numbering(const Listing &listing) {
-  constexpr size_t lookAhead = 12;
   const Module &module = *unwrap(listing.module);
   SmallVector<const Value *, 0> listed, used;
   // The few immediates, each with the number of operands that come before it.
@@ -74,17 +73,10 @@ Numbering::Numbering(const Listing &listing) {
   used.reserve(listing.size * 5 / 2);
   listed.append(listing.instructions, listing.instructions + listing.size);
   valueTypes.resize(listing.size);
-  operandCounts.resize(listing.size);
   immediateCounts.resize(listing.size);
   for (size_t row = 0; row < listing.size; ++row) {
-    // Operands lie just before their instruction.
-    auto *ahead = reinterpret_cast<const char *>(listing.instructions[std::min(row + lookAhead, listing.size - 1)]);
-    __builtin_prefetch(ahead);
-    __builtin_prefetch(ahead - 2 * sizeof(Use));
-
-    const Instruction &instruction = *listing.instructions[row];
+    const Instruction &instruction = withOperands(listing, row);
     valueTypes[row] = types.of(instruction.getType());
-    operandCounts[row] = instruction.getNumOperands();
     for (const Value *operand : instruction.operand_values())
       used.push_back(operand);
     if (const auto *choice = dyn_cast<SwitchInst>(&instruction)) {
@@ -144,7 +136,6 @@ void irgym_values(const Listing *listing, const ValueSinks *sinks) {
   Numbering numbering(*listing);
   sinks->types(numbering.valueTypes);
   sinks->globals(numbering.globals);
-  sinks->operand_counts(numbering.operandCounts);
   sinks->operands(numbering.operands);
   sinks->immediate_counts(numbering.immediateCounts);
   sinks->immediates(numbering.immediates);
@@ -171,7 +162,7 @@ void irgym_values(const Listing *listing, const ValueSinks *sinks) {
   std::vector<uint8_t> kindsOfTypes;
   std::vector<uint32_t> bits;
   for (const Type *type : numbering.types.all()) {
-    kindsOfTypes.push_back(kindOf(type));
+    kindsOfTypes.push_back(kindOfType(type));
     bits.push_back(type->getPrimitiveSizeInBits().getKnownMinValue());
   }
   sinks->type_kinds(kindsOfTypes);

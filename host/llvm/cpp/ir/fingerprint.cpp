@@ -1,16 +1,12 @@
 // A cheap hash of a module's identity in memory. It catches passes that change the IR and say that they did not.
 #include "bindings.h"
+#include "ir/flags.h"
 
 #include <llvm/IR/Instructions.h>
 
 using namespace llvm;
 
 namespace {
-
-// One word has an instruction's alignment, atomic ordering, volatility, predicate and calling convention.
-struct Flags : Value {
-  static uint64_t of(const Value &value) { return (value.*&Flags::getSubclassDataFromValue)(); }
-};
 
 struct Hasher {
   uint64_t state = 0;
@@ -66,7 +62,7 @@ struct Hasher {
     if (instruction.DebugMarker)
       for (const DbgRecord &record : instruction.getDbgRecordRange())
         add(&record);
-    add(Flags::of(instruction) << 48 ^ reinterpret_cast<uintptr_t>(instruction.getType()));
+    add(irgym::flagsOf(instruction) << 48 ^ reinterpret_cast<uintptr_t>(instruction.getType()));
     if (auto *call = dyn_cast<CallBase>(&instruction))
       add(call->getAttributes().getRawPointer());
     if (auto *phi = dyn_cast<PHINode>(&instruction))

@@ -19,6 +19,14 @@ struct Linking {
   StringSet<> kept, keptForAssembly;
 };
 
+// A new linker walks the whole module for its types, so one serves all the files.
+struct Joiner {
+  explicit Joiner(Module &whole) : whole(whole), linker(whole) {}
+
+  Module &whole;
+  Linker linker;
+};
+
 namespace {
 
 // The linker takes a definition of whatever is declared. It gives the result only the traits that both have.
@@ -41,8 +49,12 @@ Linking *irgym_linking() { return new Linking; }
 
 void irgym_dispose_linking(Linking *linking) { delete linking; }
 
-void irgym_link(Linking *linking, LLVMModuleRef wholeRef, LLVMModuleRef sourceRef) {
-  Module &whole = *unwrap(wholeRef);
+Joiner *irgym_joiner(LLVMModuleRef whole) { return new Joiner(*unwrap(whole)); }
+
+void irgym_dispose_joiner(Joiner *joiner) { delete joiner; }
+
+void irgym_link(Linking *linking, Joiner *joiner, LLVMModuleRef sourceRef) {
+  Module &whole = joiner->whole;
   std::unique_ptr<Module> source(unwrap(sourceRef));
   const HiddenUses uses = HiddenUses::ofAll(*source);
   SmallVector<GlobalValue *> used;
@@ -69,7 +81,7 @@ void irgym_link(Linking *linking, LLVMModuleRef wholeRef, LLVMModuleRef sourceRe
   }
   if (!used.empty())
     appendToCompilerUsed(*source, used);
-  Linker::linkModules(whole, std::move(source));
+  joiner->linker.linkInModule(std::move(source));
 }
 
 bool irgym_lost_definitions(Linking *linking, LLVMModuleRef ref) {

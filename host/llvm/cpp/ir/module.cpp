@@ -7,6 +7,8 @@
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/InstrTypes.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
@@ -112,6 +114,14 @@ void irgym_write_bitcode(LLVMModuleRef module, Sink bytes) {
   // Register allocation depends on use-list order, so a copy without it would lower to different bytes.
   WriteBitcodeToFile(*unwrap(module), stream, /*ShouldPreserveUseListOrder=*/true);
   bytes(buffer.str());
+}
+
+bool irgym_has_assembly(LLVMModuleRef module) {
+  for (const Function &function : *unwrap(module))
+    for (const Instruction &instruction : instructions(function))
+      if (const auto *call = dyn_cast<CallBase>(&instruction); call && call->isInlineAsm())
+        return true;
+  return !unwrap(module)->getModuleInlineAsm().empty();
 }
 
 size_t irgym_count_optnone(LLVMModuleRef module) {

@@ -119,8 +119,9 @@ private:
       MCRegister back = registers.regsOverlap(to, there) ? here : there;
       if (matrix.checkRegMaskInterference(interval, to) || matrix.checkRegUnitInterference(interval, to))
         return false;
+      // Listing all that cross a long-lived value takes time in the square of their number.
       for (MCRegUnit unit : registers.regunits(to))
-        for (const LiveInterval *blocker : matrix.query(interval, unit).interferingVRegs()) {
+        for (const LiveInterval *blocker : matrix.query(interval, unit).interferingVRegs(MostValuesInATrade + 1)) {
           Register value = blocker->reg();
           if (moved[value])
             continue;

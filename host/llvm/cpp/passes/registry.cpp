@@ -37,6 +37,11 @@ const MDNode *irgym::claimsOfLink(const Module &module) {
   return claims && claims->getNumOperands() == 1 ? claims->getOperand(0) : nullptr;
 }
 
+void irgym::dropClaimsOfLink(Module &module) {
+  if (NamedMDNode *claims = module.getNamedMetadata("irgym.claimed"))
+    claims->eraseFromParent();
+}
+
 void irgym::editIr(IrEdit::Moment moment, Module &module, const Plan &plan) {
   for (const IrEdit &edit : registered<IrEdit>())
     if (edit.moment == moment && any_of(split(edit.kinds, ' '), [&](StringRef kind) { return plan.uses(kind); }))

@@ -61,6 +61,7 @@ const std::vector<BackEndPass> &backEndPasses();
 // For a whole program that is made for one link, and offers it only what it uses, the library routines which others in
 // that link define, use or place. Otherwise null.
 const llvm::MDNode *claimsOfLink(const llvm::Module &module);
+void dropClaimsOfLink(llvm::Module &module);
 
 void editIr(IrEdit::Moment moment, llvm::Module &module, const Plan &plan);
 

@@ -68,6 +68,9 @@ void chooseFunctions(Module &module, const Plan &plan) {
     return;
   const bool hasTailCalls = triple.getSubArch() != Triple::ARMSubArch_v6m;
   for (Function &function : module) {
+    // In a part, the functions were chosen before their own attributes were set.
+    if (!function.isDeclaration() && savedBy(function) && !hasPlainFrame(function))
+      function.removeFnAttr(SavesAttribute);
     const StringRef features = function.getFnAttribute("target-features").getValueAsString();
     // MVE's spills may realign the stack.
     if (function.isDeclaration() || !plan.has(&function, "saves", "arguments") || !function.hasLocalLinkage() ||

@@ -1,6 +1,7 @@
 // LLVM's code generator, with the options and passes that a plan has for each function.
 #include "bindings.h"
 #include "facts/footprints.h"
+#include "facts/steps.h"
 #include "guards/audit.h"
 #include "passes/registry.h"
 #include "pipeline/option_switch.h"
@@ -49,6 +50,11 @@ public:
     const std::string title = pass->getPassName().str();
     names[title] = name;
     seen.insert(name);
+    llvmOutlines |= name == "machine-outliner";
+    if (job.is_part && (name == "machine-outliner" || name == "global-merge")) {
+      delete pass;
+      return;
+    }
 
     followFunctions(*pass);
     addOwn(BackEndPass::Before, name);
@@ -58,7 +64,7 @@ public:
       // Only the search of an image takes that choice, and it starts with it.
       if (job.wants_prices)
         PassManager::add(createFootprintRecorder(footprints, /*isLinked=*/plan.uses("outline")));
-      if (job.is_tuned && triple.isRISCV())
+      if (job.is_tuned && !job.is_part && triple.isRISCV())
         PassManager::add(createRiscvTailCallAuditPass(complaint));
     }
 
@@ -76,6 +82,8 @@ public:
     addOwn(BackEndPass::After, name);
     if (job.wants_prices && name == "livedebugvalues")
       PassManager::add(createHashRecorder(footprints));
+    if (job.is_part && name == "livedebugvalues")
+      PassManager::add(createStepRecorder(footprints, plan, llvmOutlines));
   }
 
   bool isEnabled() const override { return true; }
@@ -120,7 +128,9 @@ private:
         continue;
       const Checker checker = own.createChecker && job.is_scrutinised ? own.createChecker(complaint) : Checker();
       for (Pass *pass : {checker.before, own.create(plan), checker.after})
-        if (pass) {
+        if (pass && job.is_part && pass->getPassKind() == PT_Module) {
+          delete pass;
+        } else if (pass) {
           inRun = inRun && pass->getPassKind() != PT_Module;
           PassManager::add(pass);
         }
@@ -138,7 +148,7 @@ private:
   StringMap<StringRef> names;
   StringSet<> seen, repeated;
   const Function *current = nullptr;
-  bool inRun = false, repeating = false;
+  bool inRun = false, repeating = false, llvmOutlines = false;
 };
 
 // The outliner's calls use registers and sections that a special function has not bargained for.
@@ -161,6 +171,7 @@ void reportPrices(StringRef object, Footprints &footprints, const Lowering &job)
     const Price row{uint32_t(bytes * 16), uint32_t(footprints[name].hash)};
     job.priced(name);
     job.prices.send(&row, 1);
+    job.steps(footprints[name].steps);
   }
 }
 
@@ -224,6 +235,11 @@ extern "C" Outcome irgym_lower(TargetMachine *machine, LLVMModuleRef reference, 
   SmallVector<StringRef> assignments;
   job->given_options.text().split(assignments, '\n', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
   given.hold(assignments);
+  // Parts share a machine, so what it keeps must not be made under one function's options.
+  if (job->is_part)
+    for (const Function &function : module)
+      if (!function.isDeclaration())
+        machine->getSubtargetImpl(function);
   const StackUsage usage(machine->Options.StackUsageOutput);
   if (const Outcome outcome = generate(module, *machine, plan, *job, error); outcome != OUTCOME_DONE)
     return outcome;

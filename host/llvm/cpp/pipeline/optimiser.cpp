@@ -1,5 +1,9 @@
 #include "pipeline/optimiser.h"
 #include "ir/lifeline.h"
+#include "pipeline/triggers.h"
+#include "facts/contents.h"
+#include <chrono>
+#include <set>
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -30,6 +34,41 @@ bool writesOnlyHere(StringRef className, Any unit) {
   return false;
 }
 
+// Runs function passes only where their trigger is.
+struct WhereTriggered : PassInfoMixin<WhereTriggered> {
+  explicit WhereTriggered(Trigger trigger) : trigger(trigger) {}
+
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    // EXPERIMENT
+    static const char *log = getenv("MEMO");
+    if (log) {
+      if (trigger && !trigger(function)) return PreservedAnalyses::all();
+      static std::set<std::pair<uint64_t, std::string>> seen;
+      using clock = std::chrono::steady_clock;
+      auto t0 = clock::now();
+      const uint64_t before = Contents().ofBody(function);
+      auto t1 = clock::now();
+      auto result = passes.run(function, analyses);
+      auto t2 = clock::now();
+      const bool idle = result.areAllPreserved() && Contents().ofBody(function) == before;
+      const bool hit = !seen.insert({before, text}).second;
+      static FILE *file = fopen(log, "a");
+      fprintf(file, "%s %d %d %ld %ld\n", text.c_str(), idle, hit, (t2 - t1).count(), (t1 - t0).count());
+      fflush(file);
+      return result;
+    }
+    // END
+    return trigger(function) ? passes.run(function, analyses) : PreservedAnalyses::all();
+  }
+
+  // As a pass manager is: the passes inside decide for themselves about `optnone`.
+  static bool isRequired() { return true; }
+
+  Trigger trigger;
+  FunctionPassManager passes;
+  std::string text; // EXPERIMENT
+};
+
 } // namespace
 
 Optimiser::Optimiser(TargetMachine *machine, const Tuning *tuning)
@@ -52,11 +91,19 @@ Optimiser::Optimiser(TargetMachine *machine, const Tuning *tuning)
 }
 
 Expected<ModulePassManager> Optimiser::build(Passes passes, StringRef text) {
-  if (passes != PASSES_TEXT)
+  if (passes != PASSES_TEXT && passes != PASSES_ACTION)
     return builder.buildPerModuleDefaultPipeline(passes == PASSES_OZ   ? OptimizationLevel::Oz
                                                  : passes == PASSES_O3 ? OptimizationLevel::O3
                                                                        : OptimizationLevel::O0);
   ModulePassManager parsed;
+  if (const Trigger trigger = passes == PASSES_ACTION ? bodyTriggerOf(text) : nullptr; trigger || (getenv("MEMO") && passes == PASSES_ACTION && text.starts_with("function("))) {
+    WhereTriggered sparing(trigger);
+    sparing.text = text.str(); // EXPERIMENT
+    if (Error failure = builder.parsePassPipeline(sparing.passes, text.split('(').second.drop_back()))
+      return failure;
+    parsed.addPass(createModuleToFunctionPassAdaptor(std::move(sparing)));
+    return parsed;
+  }
   if (Error failure = builder.parsePassPipeline(parsed, text))
     return failure;
   return parsed;

@@ -1,14 +1,15 @@
 // Passes that act only on a construct that most modules lack. Several compute costly analyses before they look for it.
+#include "pipeline/triggers.h"
 #include "bindings.h"
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
+using namespace irgym;
 
 namespace {
-
-using Trigger = bool (*)(const Function &);
 
 bool declares(const Function &function, StringRef prefix) {
   return function.isIntrinsic() && function.getName().starts_with(prefix);
@@ -43,6 +44,13 @@ bool distributionHints(const Function &function) {
   });
 }
 
+bool indirectCalls(const Function &function) {
+  return any_of(instructions(function), [](const Instruction &instruction) {
+    const auto *call = dyn_cast<CallBase>(&instruction);
+    return call && !call->getCalledFunction();
+  });
+}
+
 Trigger triggerOf(StringRef pipeline) {
   return StringSwitch<Trigger>(pipeline)
       // The last two act only on options of LLVM's command line.
@@ -63,6 +71,7 @@ Trigger triggerOf(StringRef pipeline) {
       .Case("function(lower-matrix-intrinsics)", matrices)
       .Cases({"function(pgo-memop-opt)", "function(loop-sink)"}, profile)
       .Case("globalsplit", typeTests)
+      .Case("called-value-propagation", indirectCalls)
       .Default(nullptr);
 }
 
@@ -84,6 +93,8 @@ bool lacksGlobalTrigger(const Module &module, StringRef pipeline) {
 } // namespace
 
 extern "C" bool irgym_lacks_trigger(LLVMModuleRef module, Slice pipeline) {
-  Trigger trigger = triggerOf(pipeline.text());
+  if (const Trigger trigger = bodyTriggerOf(pipeline.text()))
+    return none_of(*unwrap(module), [&](const Function &it) { return !it.isDeclaration() && trigger(it); });
+  const Trigger trigger = triggerOf(pipeline.text());
   return trigger ? none_of(*unwrap(module), trigger) : lacksGlobalTrigger(*unwrap(module), pipeline.text());
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use llvm_sys::prelude::LLVMModuleRef;
 
 use crate::Module;
-use crate::ffi::{self, Listing, Receiver, Sink, ValueSinks, collect};
+use crate::ffi::{self, Listing, Receiver, ShapeSinks, Sink, ValueSinks, collect};
 
 /// The columns built so far for one module.
 ///
@@ -16,6 +16,7 @@ pub(crate) struct Tables {
     successors: OnceCell<Successors>,
     calls: OnceCell<Calls>,
     allocas: OnceCell<Allocas>,
+    shapes: OnceCell<Shapes>,
     values: OnceCell<Values>,
     lines: OnceCell<Lines>,
 }
@@ -53,33 +54,47 @@ pub struct Lines {
     pub globals: Vec<String>,
 }
 
-macro_rules! value_columns {
-    ($($column:ident: $element:ty,)*) => {
-        /// Every column that needs the values numbered.
+macro_rules! columns {
+    ($(#[$doc:meta])* $name:ident, $sinks:ident { $($column:ident: $element:ty,)* }) => {
+        $(#[$doc])*
         #[derive(Default)]
-        pub struct Values { $(pub $column: Vec<$element>,)* }
+        pub struct $name { $(pub $column: Vec<$element>,)* }
 
-        impl Values {
-            fn sinks(&mut self) -> ValueSinks {
-                ValueSinks { $($column: Sink::from(&mut self.$column).raw(),)* }
+        impl $name {
+            fn sinks(&mut self) -> $sinks {
+                $sinks { $($column: Sink::from(&mut self.$column).raw(),)* }
             }
         }
     };
 }
 
-value_columns! {
-    kinds: u8,
-    types: u32,
-    globals: u32,
-    operand_counts: u32,
-    operands: u32,
-    immediate_counts: u32,
-    immediates: u32,
-    integers: u32,
-    signed_integers: i64,
-    unsigned_integers: u64,
-    type_kinds: u8,
-    type_bits: u32,
+columns! {
+    /// Every column that needs the values numbered.
+    Values, ValueSinks {
+        kinds: u8,
+        types: u32,
+        globals: u32,
+        operands: u32,
+        immediate_counts: u32,
+        immediates: u32,
+        integers: u32,
+        signed_integers: i64,
+        unsigned_integers: u64,
+        type_kinds: u8,
+        type_bits: u32,
+    }
+}
+
+columns! {
+    /// What each instruction's operands and result are like, and each use of an integer.
+    Shapes, ShapeSinks {
+        operand_counts: u32,
+        constant_counts: u32,
+        type_kinds: u8,
+        integer_users: u32,
+        integer_bits: u32,
+        unsigned_integers: u64,
+    }
 }
 
 impl Module {
@@ -126,6 +141,11 @@ impl Module {
         fill(&self.tables.allocas, |Allocas { instructions, bytes }| unsafe {
             ffi::irgym_allocas(&self.listing(), instructions.into(), bytes.into())
         })
+    }
+
+    pub fn shapes(&self) -> &Shapes {
+        // SAFETY: the listing is valid, and the columns outlive the call.
+        fill(&self.tables.shapes, |shapes| unsafe { ffi::irgym_shapes(&self.listing(), &shapes.sinks()) })
     }
 
     pub fn values(&self) -> &Values {
@@ -182,6 +202,10 @@ pub fn argument_counts(module: &Module) -> Vec<u32> {
 
 pub fn predicates(module: &Module) -> Vec<u8> {
     listed_column(module, ffi::irgym_predicates)
+}
+
+pub fn marker_counts(module: &Module) -> Vec<u32> {
+    listed_column(module, ffi::irgym_marker_counts)
 }
 
 pub fn value_texts(module: &Module) -> Vec<String> {

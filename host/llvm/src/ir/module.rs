@@ -1,4 +1,7 @@
+use std::marker::PhantomData;
+
 use inkwell::context::Context;
+use irgym_protocol::choices::Name;
 use irgym_protocol::{Error, Input, Result};
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
@@ -23,7 +26,7 @@ impl Module {
     pub fn link<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> Result<Self> {
         let (inputs, mut linking) = (Vec::from_iter(inputs), Linking::new());
         loop {
-            let linked = Self::link_once(&inputs, &mut linking)?;
+            let linked = Self::link_once(&inputs, &mut linking, false)?;
             if !linking.lost_definitions(&linked) {
                 return Ok(linked);
             }
@@ -33,18 +36,20 @@ impl Module {
     /// As the first release linked, for the states that it saved. A definition that no earlier input needs may be lost,
     /// and text that names no source is named by its whole path.
     pub fn link_as_first_release(inputs: &[&Input]) -> Result<Self> {
-        let linked = Self::link_once(inputs, &mut Linking::new())?;
+        let linked = Self::link_once(inputs, &mut Linking::new(), true)?;
         if !Self::is_bitcode(&inputs[0].bytes) && !names_its_source(&inputs[0].bytes) {
             linked.inner.set_source_file_name(&inputs[0].name);
         }
         Ok(linked)
     }
 
-    fn link_once(inputs: &[&Input], linking: &mut Linking) -> Result<Self> {
+    /// A linker that `forgets` the earlier files may give the types of a later one other names.
+    fn link_once(inputs: &[&Input], linking: &mut Linking, forgets: bool) -> Result<Self> {
         let mut inputs = inputs.iter();
         let first = inputs.next().ok_or_else(|| Error::usage("a program needs at least one file"))?;
         let context = new_context();
         let linked = Self { inner: read_input(&context, first)?, context, tables: Tables::default() };
+        let mut joiner = None;
         for input in inputs {
             let source = read_input(&linked.context, input)?;
             let (ours, theirs) = (linked.triple(), triple_of(&source));
@@ -52,11 +57,14 @@ impl Module {
             if !ours.is_empty() && !theirs.is_empty() && !targets::same(&ours, &theirs) {
                 return Err(cannot_link(&format!("it is for {theirs}, and {} is for {ours}", first.name)));
             }
+            joiner.take_if(|_| forgets);
+            let Joiner(joiner, _) = joiner.get_or_insert_with(|| Joiner::new(&linked));
             // SAFETY: both modules are in one context. LLVM destroys the source, which is then forgotten.
-            unsafe { ffi::irgym_link(linking.0, linked.raw(), source.as_mut_ptr()) };
+            unsafe { ffi::irgym_link(linking.0, *joiner, source.as_mut_ptr()) };
             std::mem::forget(source);
             linked.check_diagnostics().map_err(|error| cannot_link(&error.message))?;
         }
+        drop(joiner);
         Ok(linked)
     }
 
@@ -64,6 +72,13 @@ impl Module {
     pub fn from_bitcode(name: &str, bytes: &[u8]) -> Result<Self> {
         let context = new_context();
         let inner = parse(ffi::irgym_parse_bitcode, &context, name, bytes).map_err(Error::input)?;
+        Ok(Self { inner, context, tables: Tables::default() })
+    }
+
+    /// Reads a module that [`Machine::ready_for_parts`](crate::Machine::ready_for_parts) has left, with only these bodies.
+    pub fn part_of(bytes: &[u8], names: &[Name]) -> Result<Self> {
+        let context = new_context();
+        let inner = parse(ffi::irgym_parse_part, &context, &names.join("\0"), bytes).map_err(Error::input)?;
         Ok(Self { inner, context, tables: Tables::default() })
     }
 
@@ -95,6 +110,12 @@ impl Module {
     pub fn optnone_functions(&self) -> usize {
         // SAFETY: the module is live.
         unsafe { ffi::irgym_count_optnone(self.raw()) }
+    }
+
+    /// Whether it has assembly, in a function or outside one.
+    pub fn has_assembly(&self) -> bool {
+        // SAFETY: the module is live.
+        unsafe { ffi::irgym_has_assembly(self.raw()) }
     }
 
     /// A hash of the module's objects in memory. It means nothing for another copy of the module.
@@ -160,6 +181,23 @@ impl Drop for Linking {
     fn drop(&mut self) {
         // SAFETY: it is ours, and holds nothing of any module.
         unsafe { ffi::irgym_dispose_linking(self.0) }
+    }
+}
+
+/// LLVM's linker, for one module that others are linked into.
+struct Joiner<'a>(*mut ffi::Joiner, PhantomData<&'a Module>);
+
+impl<'a> Joiner<'a> {
+    fn new(whole: &'a Module) -> Self {
+        // SAFETY: the module outlives it.
+        Self(unsafe { ffi::irgym_joiner(whole.raw()) }, PhantomData)
+    }
+}
+
+impl Drop for Joiner<'_> {
+    fn drop(&mut self) {
+        // SAFETY: it is ours, and its module is still live.
+        unsafe { ffi::irgym_dispose_joiner(self.0) }
     }
 }
 

@@ -34,8 +34,8 @@ impl Machine {
     /// What the machine verifier, an audit or a pass's checker finds is an error of the kind `Refused`.
     pub fn lower(&self, module: Module, job: Job) -> Result<Lowered> {
         match job.tuned {
-            Some(_) => self.unused()?.emit(module, job),
-            None => self.emit(module, job),
+            Some(_) => self.unused()?.emit(module, job, None),
+            None => self.emit(module, job, None),
         }
     }
 
@@ -49,7 +49,9 @@ impl Machine {
         module.check_diagnostics()
     }
 
-    fn emit(&self, mut module: Module, Job { tuned, with_prices }: Job) -> Result<Lowered> {
+    /// `steps` is given for a part, and gets the words of each function that has a price.
+    pub(super) fn emit(&self, mut module: Module, job: Job, steps: Option<&mut Vec<Vec<u32>>>) -> Result<Lowered> {
+        let (Job { tuned, with_prices }, is_part, mut unwanted) = (job, steps.is_some(), Vec::new());
         self.retarget(&mut module);
         let plan = tuned.map(|tuned| encode(tuned.plan)).transpose()?.unwrap_or_default();
         let special = tuned.iter().flat_map(|tuned| tuned.findings.special_functions());
@@ -66,6 +68,8 @@ impl Machine {
             is_tuned: tuned.is_some(),
             is_scrutinised: tuned.is_some_and(|tuned| tuned.scrutiny == Scrutiny::Full),
             wants_prices: with_prices,
+            is_part,
+            steps: Sink::from(steps.unwrap_or(&mut unwanted)).raw(),
             object: Sink::from(&mut object).raw(),
             stack_usage: Sink::from(&mut stack_usage).raw(),
             split_dwarf: Sink::from(&mut split_dwarf).raw(),

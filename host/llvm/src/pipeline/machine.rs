@@ -1,3 +1,4 @@
+use std::cell::OnceCell;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
@@ -12,6 +13,7 @@ use crate::{Module, targets};
 pub struct Machine {
     raw: NonNull<ffi::TargetMachine>,
     origin: Origin,
+    for_parts: OnceCell<Box<Self>>,
 }
 
 #[derive(Clone)]
@@ -36,6 +38,14 @@ impl Machine {
         Self::create(self.origin.clone())
     }
 
+    /// Making one takes as long as lowering a small function, so parts share this one.
+    pub(super) fn for_parts(&self) -> Result<&Self> {
+        match self.for_parts.get() {
+            Some(kept) => Ok(kept),
+            None => self.unused().map(|made| &**self.for_parts.get_or_init(|| made.into())),
+        }
+    }
+
     fn create(origin: Origin) -> Result<Self> {
         targets::initialize();
         let mut error = String::new();
@@ -44,7 +54,7 @@ impl Machine {
             // SAFETY: it takes no pointer but in slices and sinks, which are valid for the call.
             Origin::Opt(triple) => unsafe { ffi::irgym_opt_machine(triple.into(), (&mut error).into()) },
         };
-        NonNull::new(raw).map(|raw| Self { raw, origin }).ok_or_else(|| Error::input(error))
+        NonNull::new(raw).map(|raw| Self { raw, origin, for_parts: OnceCell::new() }).ok_or_else(|| Error::input(error))
     }
 
     pub(super) fn codegen(&self) -> Option<&Codegen> {

@@ -4,6 +4,7 @@ pub mod hazards;
 pub mod lower;
 pub mod machine;
 pub mod optimiser;
+mod parts;
 pub mod plan;
 mod recorded;
 mod target_options;

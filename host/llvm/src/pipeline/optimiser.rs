@@ -13,6 +13,8 @@ pub enum Passes<'a> {
     Level(Level),
     /// As for `opt -passes`.
     Text(&'a str),
+    /// The same, but one function pass is spared the functions in which it has no work. LLVM's options must be unset.
+    Action(&'a str),
     Tree(&'a Pipeline),
 }
 
@@ -59,8 +61,9 @@ impl Optimiser {
     pub fn optimise(&self, module: &mut Module, passes: Passes, plan: &Plan) -> Result<bool> {
         let text;
         let (passes, text) = match passes {
-            Passes::Text("") => return Ok(false),
+            Passes::Text("") | Passes::Action("") => return Ok(false),
             Passes::Text(text) if plan.is_empty() => (ffi::PASSES_TEXT, text),
+            Passes::Action(text) if plan.is_empty() => (ffi::PASSES_ACTION, text),
             Passes::Level(level) if plan.is_empty() => (level_passes(level), ""),
             Passes::Tree(pipeline) if plan.is_empty() => {
                 text = pipeline.to_string();
@@ -82,7 +85,7 @@ impl Optimiser {
     fn tree(&self, passes: Passes) -> Result<Pipeline> {
         match passes {
             Passes::Level(level) => self.pipeline(level).parse(),
-            Passes::Text(text) => text.parse(),
+            Passes::Text(text) | Passes::Action(text) => text.parse(),
             Passes::Tree(pipeline) => Ok(pipeline.clone()),
         }
     }

@@ -71,6 +71,11 @@ impl Choice {
         self.declared().is_some_and(|(kind, _)| kind.linked)
     }
 
+    /// Whether it helps to make the module from which parts are lowered.
+    pub fn comes_before_parts(&self) -> bool {
+        self.declared().is_some_and(|(kind, _)| kind.linked || kind.stage.optimises())
+    }
+
     /// The precondition: whether it may apply to code that has these constructs.
     pub fn handles(&self, findings: &[Finding]) -> bool {
         self.handled().is_some_and(|handled| findings.iter().all(|found| handled.contains(&found.construct)))

@@ -62,6 +62,7 @@ pub struct Kind {
     /// If it has any, it is searched only for a triple that starts with one of these.
     #[serde(default)]
     pub arches: Vec<String>,
+    pub needs: Option<Need>,
     pub handles: Handles,
     /// What the search may draw. `*` stands for any seed.
     #[serde(default)]
@@ -74,6 +75,7 @@ pub struct Kind {
 pub struct Value {
     pub rule: Option<Rule>,
     pub scope: Option<Scope>,
+    pub needs: Option<Need>,
     pub handles: Option<Handles>,
     x86: Option<Prior>,
     arm: Option<Prior>,
@@ -85,6 +87,15 @@ pub struct Value {
 /// How often to draw a value, and the percentage of functions whose size it changes.
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Prior(pub u32, pub u32);
+
+/// What a choice acts on. The search does not try it on a function that has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Need {
+    Branch,
+    Loop,
+    Switch,
+}
 
 /// What a search is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]

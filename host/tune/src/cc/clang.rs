@@ -1,7 +1,7 @@
-//! Compiles the files of a recipe as `tune` did, in a build that uses our own clang.
+//! Compiles the files of a recipe as `tune` did, or all files under a preset, in a build that uses our own clang.
 //!
-//! Real clang compiles each source first, at the recipe's level. So the diagnostics, the dependency files and the exit
-//! status are its own, and its object is both what the guards compare with and what is left if the recipe fails.
+//! Real clang compiles each source first, at the guide's level. So the diagnostics, the dependency files and the exit
+//! status are its own, and its object is both what the guards compare with and what is left if the guide fails.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -15,14 +15,12 @@ use irgym_protocol::{Error, ErrorKind, Result};
 use irgym_toolchain::{Arguments, Driver, Job, foreground, link};
 
 use super::Call;
-use super::known::Known;
-use super::replay::{Replay, Start};
+use super::guide::{Guide, Known, Start};
 use crate::evaluate::whole::{Link, names_lld};
-use crate::recipe::Recipe;
 use crate::source::Source;
 
-struct Cc<'a> {
-    replay: Replay<'a>,
+struct Cc<'a, G> {
+    guide: &'a G,
     arguments: Arguments,
     driver: Driver<'a>,
     scratch: Scratch,
@@ -37,21 +35,20 @@ enum Made {
     Failed(ExitStatus),
 }
 
-pub(super) fn run(call: &Call, recipe: &Recipe) -> Result<ExitStatus> {
-    let (directory, as_typed) = (&call.directory, || call.invocation.as_typed());
+pub(super) fn run<G: Guide>(call: &Call, guide: &G) -> Result<ExitStatus> {
+    let (name, as_typed) = (G::NAME, || call.invocation.as_typed());
     let mode = call.invocation.compiler.is_cxx().then_some("--driver-mode=g++");
     let arguments = Arguments::divide(mode).and(call.arguments.words());
-    let known = Known::all(recipe, &arguments, directory)?;
+    let known = guide.known(&arguments)?;
     let Some(first) = known.first() else { return as_typed() };
 
-    let replay = Replay::new(recipe, call);
     let is_one_file = arguments.links() || arguments.output().is_some() || first.places.len() == 1;
-    if recipe.whole_program_exports.is_some() && (first.sources.len() != first.file.sources.len() || !is_one_file) {
+    if guide.whole_program().is_some_and(|sources| first.sources.len() != sources || !is_one_file) {
         call.depart("the recipe is for a whole program, so it applies only where one command makes one file of it")?;
         return as_typed();
     }
     if arguments.uses_lto() {
-        call.depart("with -flto the linker generates the code, so the recipe is not used")?;
+        call.depart(format_args!("with -flto the linker generates the code, so the {name} is not used"))?;
         return as_typed();
     }
     let compiled = arguments.inputs().filter(|(place, _)| !arguments.is_for_linker(*place)).count();
@@ -59,13 +56,13 @@ pub(super) fn run(call: &Call, recipe: &Recipe) -> Result<ExitStatus> {
         return as_typed();
     }
     let driver = call.driver();
-    let cc = Cc { replay, arguments, driver, scratch: Scratch::new()? };
+    let cc = Cc { guide, arguments, driver, scratch: Scratch::new()? };
     match if cc.arguments.links() { cc.compile_and_link(&known) } else { cc.compile(&known) } {
         // A question to clang failed, as for a flag that it does not know or a precompiled header that is stale.
         Err(error) if matches!(error.kind, ErrorKind::Input | ErrorKind::Command) && !call.is_refused() => {
             let status = as_typed()?;
             if status.success() {
-                call.depart(error.context("the recipe does not apply, so clang has run the command as typed"))?;
+                call.depart(error.context(format!("the {name} does not apply, so clang has run the command as typed")))?;
             }
             Ok(status)
         }
@@ -73,9 +70,9 @@ pub(super) fn run(call: &Call, recipe: &Recipe) -> Result<ExitStatus> {
     }
 }
 
-impl Cc<'_> {
+impl<G: Guide> Cc<'_, G> {
     /// As with clang, an input that fails does not stop the others.
-    fn compile(&self, all: &[Known]) -> Result<ExitStatus> {
+    fn compile(&self, all: &[Known<G::Entry>]) -> Result<ExitStatus> {
         let mut statuses = Vec::new();
         for known in all {
             let command = self.arguments.with_inputs(|place| known.places.contains(&place));
@@ -91,7 +88,7 @@ impl Cc<'_> {
     }
 
     /// Clang runs the command itself, and its object is then replaced.
-    fn compile_source(&self, known: &Known, command: &Arguments) -> Result<ExitStatus> {
+    fn compile_source(&self, known: &Known<G::Entry>, command: &Arguments) -> Result<ExitStatus> {
         let (source, level) = self.at_level(&known.sources[0])?;
         // Clang's object must be held back, and what goes to a device cannot be.
         let command = &command.and((command.output() == Some("/dev/stdout".as_ref())).then_some("-o-"));
@@ -112,13 +109,13 @@ impl Cc<'_> {
         }
         let reference = Bytes::new(reference?.into());
         let start = Start { sources: vec![named_as(source, &chain)], reference: Some(reference.clone()) };
-        let tuned = if written.is_some() { self.replay.object(known, start, None)? } else { None };
+        let tuned = if written.is_some() { self.guide.object(known, start, None)? } else { None };
         let object = tuned.map(|tuned| write_side_outputs(tuned, &chain)).transpose()?.unwrap_or(reference);
         write_object(if is_piped { "-".as_ref() } else { &path }, &object).map(|()| status)
     }
 
     /// IR, or a whole program, of which clang's `-c` would make something else or nothing.
-    fn compile_other(&self, known: &Known, command: &Arguments) -> Result<ExitStatus> {
+    fn compile_other(&self, known: &Known<G::Entry>, command: &Arguments) -> Result<ExitStatus> {
         let default =
             || Path::new(Path::new(&known.sources[0].file_name()).file_name().unwrap_or_default()).with_extension("o");
         let output = command.output().map_or_else(default, PathBuf::from);
@@ -136,7 +133,7 @@ impl Cc<'_> {
         }
     }
 
-    fn compile_and_link(&self, all: &[Known]) -> Result<ExitStatus> {
+    fn compile_and_link(&self, all: &[Known<G::Entry>]) -> Result<ExitStatus> {
         let (mut objects, mut failure) = (Vec::new(), None);
         for (index, known) in all.iter().enumerate() {
             let wrapped = link::wrapped(self.arguments.words(), self.driver.directory)?;
@@ -153,8 +150,8 @@ impl Cc<'_> {
         failure.map_or_else(|| foreground::clang(self.linking(&objects).words()), Ok)
     }
 
-    /// Runs the compiles that `command` has for the known sources, and no other job of it. Then applies the recipe.
-    fn make(&self, known: &Known, command: &Arguments, link: Option<Link>) -> Result<Made> {
+    /// Runs the compiles that `command` has for the known sources, and no other job of it. Then follows the guide.
+    fn make(&self, known: &Known<G::Entry>, command: &Arguments, link: Option<Link>) -> Result<Made> {
         let at_level = known.sources.iter().map(|source| self.at_level(source)).collect::<Result<Vec<_>>>()?;
         let jobs = self.driver.jobs(&command.and(at_level[0].1.words()), &self.scratch)?;
         let chain = |source: &Source| Job::chain(&jobs, &source.file_name());
@@ -176,19 +173,19 @@ impl Cc<'_> {
             start.sources.push(named_as(source, &first));
         }
         let clangs = start.reference.clone();
-        let tuned = self.replay.object(known, start, link)?.map(|tuned| write_side_outputs(tuned, &first));
+        let tuned = self.guide.object(known, start, link)?.map(|tuned| write_side_outputs(tuned, &first));
         Ok(tuned.transpose()?.or(clangs).map_or(Made::Nothing, Made::Object))
     }
 
-    /// The source at the recipe's level, and the flags that this has added.
+    /// The source at the guide's level, and the flags that this has added.
     fn at_level(&self, source: &Source) -> Result<(Source, Arguments)> {
-        let leveled = source.at_level(self.replay.recipe.level, self.driver.timeout)?;
+        let leveled = source.at_level(self.guide.workshop().level, self.driver.timeout)?;
         let added = leveled.flags.iter().skip(source.flags.iter().len()).cloned().collect();
         Ok((leveled, added))
     }
 
     fn is_whole(&self) -> bool {
-        self.replay.recipe.whole_program_exports.is_some()
+        self.guide.whole_program().is_some()
     }
 
     fn linking(&self, objects: &[(&[usize], String)]) -> Arguments {
@@ -196,7 +193,7 @@ impl Cc<'_> {
     }
 
     /// The image that the command would make with this object. It prints nothing, and leaves its output file alone.
-    fn trial_link(&self, known: &Known, object: &Bytes) -> Result<Vec<u8>> {
+    fn trial_link(&self, known: &Known<G::Entry>, object: &Bytes) -> Result<Vec<u8>> {
         self.driver.output(&self.linking(&[(&known.places, self.scratch.write("trial.o", object)?)]).without_outputs())
     }
 }

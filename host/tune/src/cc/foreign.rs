@@ -1,4 +1,4 @@
-//! Compiles the files of a recipe in a build that has a compiler of its own, most often a GCC.
+//! Compiles the files of a recipe or a preset in a build that has a compiler of its own, most often a GCC.
 //!
 //! That compiler runs the command as typed. So the diagnostics, the dependency files and the exit status are its own,
 //! and its object stands wherever ours is not known to be as good.
@@ -10,6 +10,7 @@ use std::process::ExitStatus;
 
 use irgym::MAX_INPUT_BYTES;
 use irgym_process::{Scratch, files};
+use irgym_protocol::choices::Choices;
 use irgym_protocol::compile::{Bytes, Lowered, SideOutput};
 use irgym_protocol::{Level, Result};
 use irgym_toolchain::Argument;
@@ -17,36 +18,34 @@ use irgym_toolchain::foreground::is_kept;
 use irgym_toolchain::gcc::{self, OrUnfit, Original, Unfit};
 
 use super::Call;
-use super::known::Known;
-use super::replay::{Replay, Start};
-use crate::recipe::Recipe;
+use super::guide::{Guide, Known, Start};
 use crate::source::Source;
 
-struct Foreign<'a> {
+struct Foreign<'a, G> {
     call: &'a Call<'a>,
-    replay: Replay<'a>,
+    guide: &'a G,
 }
 
-pub(super) fn run(call: &Call, recipe: &Recipe) -> Result<ExitStatus> {
-    let mut all = Known::all(recipe, &call.arguments, &call.directory)?;
+pub(super) fn run<G: Guide>(call: &Call, guide: &G) -> Result<ExitStatus> {
+    let mut all = guide.known(&call.arguments)?;
     all.retain(|known| known.sources[0].clang_input().is_some());
     if all.is_empty() {
         return call.invocation.as_typed();
     }
-    if recipe.whole_program_exports.is_some() {
+    if guide.whole_program().is_some() {
         call.depart("the recipe is for a whole program, which only clang 22 builds: record the build, and tune that")?;
         return call.invocation.as_typed();
     }
     if call.arguments.uses_lto() {
-        call.depart("with -flto the linker generates the code, so the recipe is not used")?;
+        call.depart(format_args!("with -flto the linker generates the code, so the {} is not used", G::NAME))?;
         return call.invocation.as_typed();
     }
-    let foreign = Foreign { call, replay: Replay::new(recipe, call) };
+    let foreign = Foreign { call, guide };
     if call.arguments.links() { foreign.compile_and_link(&all) } else { foreign.compile(&all) }
 }
 
-impl Foreign<'_> {
-    fn compile(&self, all: &[Known]) -> Result<ExitStatus> {
+impl<G: Guide> Foreign<'_, G> {
+    fn compile(&self, all: &[Known<G::Entry>]) -> Result<ExitStatus> {
         let status = self.call.invocation.as_typed()?;
         for known in all.iter().filter(|_| status.success()) {
             let name = known.sources[0].file_name();
@@ -69,8 +68,8 @@ impl Foreign<'_> {
         Ok(status)
     }
 
-    /// The command runs as typed, and then again with objects in place of the sources that the recipe improves.
-    fn compile_and_link(&self, all: &[Known]) -> Result<ExitStatus> {
+    /// The command runs as typed, and then again with objects in place of the sources that the guide improves.
+    fn compile_and_link(&self, all: &[Known<G::Entry>]) -> Result<ExitStatus> {
         let (scratch, mut objects) = (Scratch::new()?, Vec::new());
         for known in all {
             let name = known.sources[0].file_name();
@@ -94,37 +93,37 @@ impl Foreign<'_> {
     }
 
     /// `None` where the compiler's own object stands.
-    fn tuned(&self, known: &Known, theirs: &[u8]) -> Result<Option<Lowered>> {
-        if !known.could_win() {
-            return self.replay.note_if_edited(known).map(|()| None);
+    fn tuned(&self, known: &Known<G::Entry>, theirs: &[u8]) -> Result<Option<Lowered>> {
+        if !self.guide.could_win(known)? {
+            return Ok(None);
         }
         self.ours(known, theirs)?.or_else(|unfit| self.leave(known, &unfit))
     }
 
-    fn ours(&self, known: &Known, theirs: &[u8]) -> OrUnfit<Option<Lowered>> {
+    fn ours(&self, known: &Known<G::Entry>, theirs: &[u8]) -> OrUnfit<Option<Lowered>> {
         let (name, timeout) = (known.sources[0].file_name(), self.call.settings.timeout);
         let translation = match self.original(known, &name).vet()? {
             Ok(translation) => translation,
             Err(unfit) => return Ok(Err(unfit)),
         };
-        let level = self.replay.recipe.level;
+        let level = self.guide.workshop().level;
         let source =
             Source { flags: translation.flags_for_any_link(), ..known.sources[0].clone() }.at_level(level, timeout)?;
-        let known = &self.replay.variant(known, &source)?;
-        if !known.could_win() {
-            return self.replay.note_if_edited(known).map(|()| Ok(None));
+        let known = &self.guide.narrowed(known, &source)?;
+        if !self.guide.could_win(known)? {
+            return Ok(Ok(None));
         }
         let clangs = source.clang_object(timeout)?.unwrap_or_default();
-        let tuned = self.replay.object(
+        let tuned = self.guide.object(
             known,
             Start { sources: vec![source.clone()], reference: Some(clangs.clone()) },
             None,
         )?;
         let mut tuned = match tuned {
             // Something has kept the choices away, and has been named.
-            None if !known.file.choices.is_empty() => return Ok(Ok(None)),
+            None if self.guide.has_choices(known) => return Ok(Ok(None)),
             // Only a compile of ours hands back the stack usage of what replaces GCC's code.
-            None if source.flags.has("-fstack-usage") => self.replay.plain(&source, clangs)?,
+            None if source.flags.has("-fstack-usage") => self.guide.workshop().compiler(&source, Some(clangs))?.compile(&Choices::default())?,
             tuned => tuned.unwrap_or(Lowered { object: clangs, ..Lowered::default() }),
         };
         tuned.object = Bytes::new(translation.finish(&tuned.object)?.into());
@@ -132,13 +131,15 @@ impl Foreign<'_> {
         Ok(gcc::check_needs(theirs, &tuned.object).and_then(|()| is_small()).map(|()| Some(tuned)))
     }
 
-    fn leave(&self, known: &Known, unfit: &Unfit) -> Result<Option<Lowered>> {
-        let (name, compiler) = (known.name(), self.call.compiler_name());
-        let text = format!("the recipe for {name} does not apply, so {compiler} compiles it\n  {unfit}");
-        self.call.depart(text).map(|()| None)
+    fn leave(&self, known: &Known<G::Entry>, unfit: &Unfit) -> Result<Option<Lowered>> {
+        // Only a recipe has promised a gain.
+        if G::IS_TUNED || !matches!(unfit, Unfit::NoSmaller) {
+            self.call.depart(format_args!("{}\n  {unfit}", self.guide.not_applied(known)))?;
+        }
+        Ok(None)
     }
 
-    fn original<'a>(&'a self, known: &'a Known, name: &'a OsStr) -> Original<'a> {
+    fn original<'a>(&'a self, known: &'a Known<G::Entry>, name: &'a OsStr) -> Original<'a> {
         let flags = &known.sources[0].flags;
         Original { compiler: &self.call.invocation.compiler, flags, name, driver: self.call.driver() }
     }

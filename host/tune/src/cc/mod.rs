@@ -2,7 +2,9 @@
 
 mod clang;
 mod foreign;
+mod guide;
 mod known;
+mod preset;
 mod products;
 mod rebuild;
 mod record;
@@ -22,6 +24,9 @@ use irgym_protocol::{Error, Notice, Result};
 use irgym_toolchain::foreground::is_kept;
 use irgym_toolchain::{Arguments, Driver, Family, Invocation, dependencies};
 
+use self::guide::Guide;
+use self::preset::Preset;
+use self::replay::Replay;
 use crate::recipe::Recipe;
 
 #[derive(Clone, Debug)]
@@ -30,6 +35,8 @@ pub enum Task {
     Record(PathBuf),
     /// Compile as this recipe says.
     Follow(PathBuf),
+    /// Compile every source with the choices that make most programs smaller.
+    SizePreset,
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +54,8 @@ pub(crate) struct Call<'a> {
     /// The current one.
     pub directory: PathBuf,
     pub settings: &'a Settings,
-    is_strict: bool,
+    /// What `--strict` allows, in words, if it was given.
+    strictly: Option<&'static str>,
     is_refused: Cell<bool>,
 }
 
@@ -62,11 +70,16 @@ impl Cc {
         if arguments.has("-E") && is_run_by_ccache() {
             return Ok(ExitStatus::from_raw(1 << 8));
         }
-        let call =
-            Call { invocation, arguments, directory, settings, is_strict: self.is_strict, is_refused: false.into() };
+        let allowed = match self.task {
+            Task::SizePreset => "only what the preset applies to",
+            _ => "only the build that was tuned",
+        };
+        let strictly = self.is_strict.then_some(allowed);
+        let call = Call { invocation, arguments, directory, settings, strictly, is_refused: false.into() };
         match &self.task {
             Task::Record(folder) => record::run(&call, folder),
             Task::Follow(recipe) => call.follow(recipe),
+            Task::SizePreset => call.unless_refused(call.compile_by_file(&Preset::new(&call))),
         }
     }
 }
@@ -87,12 +100,12 @@ impl Call<'_> {
 
     /// Says that the recipe is stale or does not apply. Under `--strict` that is an error.
     pub fn depart(&self, text: impl Display) -> Result<()> {
-        if !self.is_strict {
+        let Some(allowed) = self.strictly else {
             self.note(text);
             return Ok(());
-        }
+        };
         self.is_refused.set(true);
-        Err(Error::input(text).context("--strict allows only the build that was tuned"))
+        Err(Error::input(text).context(format_args!("--strict allows {allowed}")))
     }
 
     /// Whether [`Call::depart`] has failed, so that the error must not be made a warning.
@@ -106,24 +119,28 @@ impl Call<'_> {
         }
         let followed = Recipe::read(recipe).and_then(|recipe| match &recipe.image {
             Some(image) => rebuild::run(self, &recipe, image),
-            None => self.follow_by_file(&recipe),
+            None => self.compile_by_file(&Replay::new(&recipe, self)),
         });
-        // A second `make` must not take what is left for a finished file.
-        if let Some(output) = self.arguments.output().map(Path::new).filter(|it| self.is_refused() && is_kept(it)) {
-            let _ = fs::remove_file(output);
-        }
-        let status = followed?;
+        let status = self.unless_refused(followed)?;
         if status.success() {
             dependencies::add(&self.arguments, &self.directory, recipe)?;
         }
         Ok(status)
     }
 
-    fn follow_by_file(&self, recipe: &Recipe) -> Result<ExitStatus> {
+    /// A second `make` must not take what a refused command has left for a finished file.
+    fn unless_refused(&self, result: Result<ExitStatus>) -> Result<ExitStatus> {
+        if let Some(output) = self.arguments.output().map(Path::new).filter(|it| self.is_refused() && is_kept(it)) {
+            let _ = fs::remove_file(output);
+        }
+        result
+    }
+
+    fn compile_by_file(&self, guide: &impl Guide) -> Result<ExitStatus> {
         match self.invocation.compiler.family {
             _ if !self.arguments.makes_objects() => self.invocation.as_typed(),
-            Family::Ours => clang::run(self, recipe),
-            _ => foreign::run(self, recipe),
+            Family::Ours => clang::run(self, guide),
+            _ => foreign::run(self, guide),
         }
     }
 

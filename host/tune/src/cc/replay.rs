@@ -1,45 +1,77 @@
 //! Compiles known sources under their recipe, and says what kept it from doing so.
 
 use std::cell::Cell;
-use std::sync::Arc;
 
-use irgym::{Engine, Pool};
-use irgym_protocol::choices::Choices;
-use irgym_protocol::compile::{Bytes, Lowered, Setup};
-use irgym_protocol::{Error, ErrorKind, Result};
+use irgym_protocol::compile::{Lowered, Setup};
+use irgym_protocol::{Error, Result};
+use irgym_toolchain::Arguments;
 
 use super::Call;
-use super::known::Known;
+use super::guide::{self, Guide, Start, Workshop};
+use super::known::{self, Entry};
 use crate::evaluate::compiler::{Compiler, Parts};
 use crate::evaluate::whole::{self, Link};
 use crate::recipe::{FileRecipe, Recipe, left_out_note};
 use crate::source::Source;
 
+type Known<'a> = guide::Known<Entry<'a>>;
+
 pub(super) struct Replay<'a> {
-    pub recipe: &'a Recipe,
+    recipe: &'a Recipe,
     call: &'a Call<'a>,
-    pool: Arc<Pool>,
+    workshop: Workshop<'a>,
     has_noted_left_out: Cell<bool>,
 }
 
-/// What clang has done with the sources already.
-pub(super) struct Start {
-    /// With the flags of the recipe's level.
-    pub sources: Vec<Source>,
-    /// Its object, where it makes one of the very same sources.
-    pub reference: Option<Bytes>,
-}
+impl<'a> Guide for Replay<'a> {
+    type Entry = Entry<'a>;
 
-impl<'a> Replay<'a> {
-    pub fn new(recipe: &'a Recipe, call: &'a Call<'a>) -> Self {
-        let pool = Pool::new(&Engine::without_plugins(call.settings.clone()), 1).into();
-        Self { recipe, call, pool, has_noted_left_out: false.into() }
+    const NAME: &'static str = "recipe";
+    const IS_TUNED: bool = true;
+
+    fn workshop(&self) -> &Workshop<'_> {
+        &self.workshop
     }
 
-    /// `None` where clang's own compile stands. `link` is the command's own, if it links.
-    pub fn object(&self, known: &Known, start: Start, link: Option<Link>) -> Result<Option<Lowered>> {
-        let known = &self.variant(known, &start.sources[0])?;
-        if known.file.choices.is_empty() && start.reference.is_some() {
+    fn whole_program(&self) -> Option<usize> {
+        self.recipe.whole_program_exports.as_ref().and(self.recipe.files.first()).map(|file| file.sources.len())
+    }
+
+    fn known(&self, arguments: &Arguments) -> Result<Vec<Known<'a>>> {
+        known::all(self.recipe, arguments, &self.call.directory)
+    }
+
+    /// Of the entries for one source, the one for this very code, or else the one that has most of its functions.
+    fn narrowed(&self, known: &Known<'a>, source: &Source) -> Result<Known<'a>> {
+        let Entry { file, ref variants, is_edited } = known.entry;
+        if variants.is_empty() {
+            return Ok(known.clone());
+        }
+        let outline = self.workshop.compiler(source, None)?.outline;
+        let nearness = |file: &&FileRecipe| {
+            let shared = outline.functions.iter().filter(|it| file.choices.functions.contains_key(&it.name)).count();
+            (file.target == outline.triple, file.seems_to_be_for(&outline.identity), shared)
+        };
+        let file = variants.iter().copied().chain([file]).max_by_key(nearness).unwrap_or(file);
+        Ok(Known { entry: Entry { file, variants: Vec::new(), is_edited }, ..known.clone() })
+    }
+
+    /// Whether tuning has found anything to beat the baseline. If not, nothing else will say that the source is edited.
+    fn could_win(&self, known: &Known<'a>) -> Result<bool> {
+        let wins = |file: &&FileRecipe| !file.choices.is_empty() || file.best.as_f64() < file.baseline.as_f64();
+        match known.entry.variants.iter().chain([&known.entry.file]).any(wins) {
+            true => Ok(true),
+            false => self.note_if_edited(known).map(|()| false),
+        }
+    }
+
+    fn has_choices(&self, known: &Known<'a>) -> bool {
+        !known.entry.file.choices.is_empty()
+    }
+
+    fn object(&self, known: &Known<'a>, start: Start, link: Option<Link>) -> Result<Option<Lowered>> {
+        let known = &self.narrowed(known, &start.sources[0])?;
+        if !self.has_choices(known) && start.reference.is_some() {
             return self.note_if_edited(known).map(|()| None);
         }
         let Some(compiler) = self.unless_unfit(known, self.compiler(known, start, link))? else { return Ok(None) };
@@ -51,59 +83,25 @@ impl<'a> Replay<'a> {
             lowered => Ok(lowered),
         }
     }
+}
 
-    /// Of the entries for one source, the one for this very code, or else the one that has most of its functions.
-    pub fn variant<'k>(&self, known: &Known<'k>, source: &Source) -> Result<Known<'k>> {
-        if known.variants.is_empty() {
-            return Ok(known.clone());
-        }
-        let outline = self.bare_compiler(source, None)?.outline;
-        let nearness = |file: &&FileRecipe| {
-            let shared = outline.functions.iter().filter(|it| file.choices.functions.contains_key(&it.name)).count();
-            (file.target == outline.triple, file.seems_to_be_for(&outline.identity), shared)
-        };
-        let file = known.variants.iter().copied().chain([known.file]).max_by_key(nearness).unwrap_or(known.file);
-        Ok(Known { file, variants: Vec::new(), ..known.clone() })
+impl<'a> Replay<'a> {
+    pub fn new(recipe: &'a Recipe, call: &'a Call<'a>) -> Self {
+        Self { recipe, call, workshop: Workshop::new(call, recipe.level), has_noted_left_out: false.into() }
     }
 
-    /// Clang's code, with the files that describe it.
-    pub fn plain(&self, source: &Source, reference: Bytes) -> Result<Lowered> {
-        self.bare_compiler(source, Some(reference))?.compile(&Choices::default())
-    }
-
-    pub fn note_if_edited(&self, known: &Known) -> Result<()> {
-        if known.is_edited { self.note_stale(known) } else { Ok(()) }
-    }
-
-    fn bare_compiler(&self, source: &Source, reference: Option<Bytes>) -> Result<Compiler> {
-        let program = Parts::load(std::slice::from_ref(source), self.call.settings.timeout)?.linked();
-        Compiler::new(&self.pool, program, Setup { level: self.recipe.level, whole: None, reference, sketch: None })
-    }
-
-    /// Turns a failure that the recipe or the source is to blame for into a note.
-    fn unless_unfit<T>(&self, known: &Known, result: Result<T>) -> Result<Option<T>> {
-        match result {
-            Err(error)
-                if !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) && !self.call.is_refused() =>
-            {
-                let (name, compiler) = (known.name(), self.call.compiler_name());
-                self.call.depart(
-                    error.context(format_args!("the recipe for {name} does not apply, so {compiler} compiles it")),
-                )?;
-                Ok(None)
-            }
-            result => result.map(Some),
-        }
+    fn note_if_edited(&self, known: &Known) -> Result<()> {
+        if known.entry.is_edited { self.note_stale(known) } else { Ok(()) }
     }
 
     fn compiler(&self, known: &Known, Start { sources, reference }: Start, link: Option<Link>) -> Result<Compiler> {
         let setup = Setup { level: self.recipe.level, whole: self.recipe.visibility(), reference, sketch: None };
         let mut parts = Parts::load(&sources, self.call.settings.timeout)?;
-        if known.file.sets_level {
-            parts.set_level(&self.pool, setup.level)?;
+        if known.entry.file.sets_level {
+            parts.set_level(&self.workshop.pool, setup.level)?;
         }
-        let mut compiler = Compiler::new(&self.pool, parts.linked(), setup)?;
-        let (tuned_for, target) = (&known.file.target, &compiler.outline.triple);
+        let mut compiler = Compiler::new(&self.workshop.pool, parts.linked(), setup)?;
+        let (tuned_for, target) = (&known.entry.file.target, &compiler.outline.triple);
         if target != tuned_for {
             return Err(Error::input(format_args!("it was tuned for {tuned_for}, not {target}")));
         }
@@ -113,7 +111,7 @@ impl<'a> Replay<'a> {
 
     /// `None` if the recipe leaves the code as clang makes it.
     fn compile(&self, known: &Known, compiler: &Compiler) -> Result<Option<Lowered>> {
-        let (file, Compiler { outline, setup, .. }) = (known.file, compiler);
+        let (file, Compiler { outline, setup, .. }) = (known.entry.file, compiler);
         let choices = compiler.admitted(&file.choices);
         let is_as_checked = file.is_surely_for(&outline.identity)
             && (&choices, &outline.llvm, &setup.whole) == (&file.choices, &self.recipe.llvm, &self.recipe.visibility());
@@ -123,7 +121,7 @@ impl<'a> Replay<'a> {
         if !choices.is_empty() {
             outline.pipeline.as_ref().map_err(Error::input)?;
         }
-        if known.is_edited || !file.seems_to_be_for(&outline.identity) {
+        if known.entry.is_edited || !file.seems_to_be_for(&outline.identity) {
             self.note_stale(known)?;
         }
         if let Some(note) = left_out_note(file.choices.parts().map(|part| part.1).filter(|it| !compiler.admits(it)))

@@ -28,7 +28,7 @@ pub(crate) struct Cost {
     pub plugin: SavedPlugin,
     /// What the source is compiled for, and whose pipeline is the baseline.
     pub level: Level,
-    /// Each function's bytes say what that function adds to it.
+    /// Each function's bytes say what that function adds to it, and it is not noisy.
     pub is_priced: bool,
     pub is_noisy: bool,
     pub reads_object: bool,
@@ -154,7 +154,8 @@ impl Cost {
             name: space.name.clone(),
             plugin: SavedPlugin::from(&**plugin),
             level,
-            is_priced: hinted(&cost, "function-price", &[("bytes", true), ("none", false)])?.unwrap_or(false),
+            is_priced: hinted(&cost, "function-price", &[("bytes", true), ("none", false)])?.unwrap_or(false)
+                && space.deterministic,
             is_noisy: !space.deterministic,
             reads_object: need >= Need::Object,
             uses_commands,

@@ -1,22 +1,25 @@
 //! Turns choices into measured objects, many at a time, and never does the same work twice.
 
 use std::collections::{BTreeMap, HashSet};
-use std::num::NonZero;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 use std::time::Instant;
 
 use irgym_protocol::choices::{Choices, Name};
 use irgym_protocol::compile::{Bytes, Lowered, Price, Scrutiny, Sketch};
 use irgym_protocol::{Digest, Error, ErrorKind, Result};
-use lru::LruCache;
 use serde::Serialize;
 
 use super::compiler::Compiler;
 use super::cost::{Cost, Measured};
+use super::estimator::{Estimate, Estimator};
+use super::memo::Memo;
 use super::unit::Unit;
 
 /// What the objects of past candidates may take up, over all files.
 const CACHED_BYTES: usize = 256 << 20;
+
+/// The effort of optimising a module, where that of lowering it is 1.
+pub(crate) const OPTIMISING: f64 = 1.1;
 
 /// Choices, and what came of them.
 #[derive(Clone, Debug)]
@@ -55,6 +58,12 @@ pub struct Counts {
     pub rejected: u64,
     /// They were better, but past `max_slowdown`.
     pub too_slow: u64,
+    /// Under [`Options::check_estimates`](crate::Options::check_estimates), the functions that were compared, and those
+    /// whose code was another in the whole module.
+    #[serde(skip)]
+    pub compared: u64,
+    #[serde(skip)]
+    pub mismatched: u64,
 }
 
 impl Counts {
@@ -80,22 +89,9 @@ impl std::iter::Sum for Counts {
             over_limit: a.over_limit + b.over_limit,
             rejected: a.rejected + b.rejected,
             too_slow: a.too_slow + b.too_slow,
+            compared: a.compared + b.compared,
+            mismatched: a.mismatched + b.mismatched,
         })
-    }
-}
-
-/// Results by content. A thread that asks for what another is working on waits for it.
-struct Memo<T>(Mutex<LruCache<Digest, Arc<OnceLock<Result<T>>>>>);
-
-impl<T: Clone> Memo<T> {
-    fn new(entries: usize) -> Self {
-        Self(LruCache::sparse(NonZero::new(entries.clamp(16, 1 << 14)).expect("it is clamped")).into())
-    }
-
-    fn get(&self, key: &impl Serialize, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let key = Digest::of_value(key);
-        let cell = self.0.lock().expect("no holder panics").get_or_insert(key, Arc::default).clone();
-        cell.get_or_init(work).clone()
     }
 }
 
@@ -107,7 +103,14 @@ pub(crate) struct Evaluator<'a> {
     pub deadline: Option<Instant>,
     /// How many more new candidates may be tried.
     pub allowance: u64,
+    /// The work so far, in lowerings of the whole module. It is reckoned, so that no clock steers the search.
+    pub effort: f64,
+    /// Whether each estimate is compared with a compile of the whole.
+    pub checks_estimates: bool,
     seen: HashSet<Digest>,
+    /// The choices for the middle end that have been seen.
+    optimised: HashSet<Digest>,
+    estimator: Option<Estimator>,
     /// Compiles an image's candidates under quick scrutiny.
     sketcher: Option<Compiler>,
     /// What the last sketch that was compiled in full cost more then. Debug information now and then changes code.
@@ -127,7 +130,11 @@ impl<'a> Evaluator<'a> {
             counts: Counts::default(),
             deadline: None,
             allowance: u64::MAX,
+            effort: 0.0,
+            checks_estimates: false,
             seen: HashSet::new(),
+            optimised: HashSet::new(),
+            estimator: None,
             sketcher: unit.image.as_ref().map(|_| unit.compiler.sketching(Sketch::default())),
             sketch_error: 0.0,
             compiled: Memo::new(entries),
@@ -139,7 +146,7 @@ impl<'a> Evaluator<'a> {
         self.allowance == 0 || self.is_late()
     }
 
-    fn is_late(&self) -> bool {
+    pub fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
@@ -153,17 +160,67 @@ impl<'a> Evaluator<'a> {
         self.evaluate_under(Scrutiny::Full, candidates)
     }
 
-    fn evaluate_under(&mut self, scrutiny: Scrutiny, candidates: Vec<Choices>) -> Result<Vec<Option<Arc<Trial>>>> {
-        let mut admit = |choices: Choices| {
+    /// As [`Evaluator::evaluate`], function by function. The longest jobs should come first.
+    pub fn estimate(&mut self, candidates: Vec<Choices>) -> Result<Vec<Option<Arc<Estimate>>>> {
+        let admitted = self.admit(candidates);
+        let compiler = self.sketcher.as_ref().unwrap_or(&self.unit.compiler);
+        let estimator = self.estimator.take().unwrap_or_else(|| Estimator::new(compiler));
+        let results = self.unit.compiler.pool.each(&admitted, |candidate| {
+            let (choices, is_new) = candidate.as_ref().filter(|_| !self.is_late())?;
+            let estimate = estimator.estimate(choices);
+            let checked = estimate.as_ref().ok().filter(|_| self.checks_estimates);
+            Some((checked.and_then(|it| estimator.check(it).ok()), estimate, *is_new))
+        });
+        let estimator = self.estimator.insert(estimator);
+        let mut estimates = Vec::new();
+        for result in results {
+            let is_new = result.as_ref().is_some_and(|(.., is_new)| *is_new);
+            self.counts.evaluations += u64::from(is_new);
+            estimates.push(match result {
+                Some((mismatches, Ok(estimate), _)) => {
+                    if let Some(mismatches) = mismatches {
+                        self.counts.compared += estimate.functions.len() as u64;
+                        self.counts.mismatched += mismatches.len() as u64;
+                    }
+                    estimator.remember(&estimate);
+                    self.effort += estimate.lowered;
+                    Some(estimate.into())
+                }
+                Some((_, Err(error), _)) => self.counts.tally_for(error).map(|it| *it += u64::from(is_new)).map(|()| None)?,
+                None => None,
+            });
+        }
+        Ok(estimates)
+    }
+
+    /// Does work that follows from earlier candidates, so it is not counted and no limit stops it.
+    pub fn off_budget<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let limits = (std::mem::replace(&mut self.allowance, u64::MAX), self.deadline.take(), self.counts.evaluations);
+        let result = work(self);
+        (self.allowance, self.deadline, self.counts.evaluations) = limits;
+        result
+    }
+
+    /// Each candidate that the allowance has room for, and whether it is new.
+    fn admit(&mut self, candidates: Vec<Choices>) -> Vec<Option<(Choices, bool)>> {
+        let admit = |choices: Choices| {
             let digest = Digest::of_value(&choices);
             let is_new = !self.seen.contains(&digest);
             if is_new {
                 self.allowance = self.allowance.checked_sub(1)?;
                 self.seen.insert(digest);
             }
+            if self.optimised.insert(Digest::of_value(&choices.keeping(|choice| choice.stage().optimises()))) {
+                self.effort += OPTIMISING;
+            }
             Some((choices, is_new))
         };
-        let admitted: Vec<_> = candidates.into_iter().map(&mut admit).collect();
+        candidates.into_iter().map(admit).collect()
+    }
+
+    fn evaluate_under(&mut self, scrutiny: Scrutiny, candidates: Vec<Choices>) -> Result<Vec<Option<Arc<Trial>>>> {
+        let admitted = self.admit(candidates);
+        self.effort += admitted.iter().flatten().count() as f64;
         let pool = &self.unit.compiler.pool;
         if self.cost.runs_alone() {
             // Compiling beside a timed run would slow it, so all are compiled first and then measured one by one.

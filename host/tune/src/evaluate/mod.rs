@@ -2,8 +2,10 @@
 
 pub mod compiler;
 pub mod cost;
+pub mod estimator;
 pub mod evaluator;
 mod lto;
+mod memo;
 pub mod noise;
 pub mod project;
 pub mod unit;

@@ -84,7 +84,13 @@ impl Outcome {
             && self.image.as_ref().is_none_or(|it| it.obstacle.is_none())
             && self.files.iter().any(|file| file.restraint.is_none())
         {
-            remarks.push("No candidate was tried. A large file needs a larger --budget.".into());
+            remarks.push(match self.files.len() {
+                1 => "No candidate was tried. A large file needs a larger --budget.".into(),
+                count => format!(
+                    "No candidate was tried: the baselines of the {count} files took {:.0} s. Give a larger --budget.",
+                    self.seconds.ceil()
+                ),
+            });
         } else if !self.pruned {
             remarks.push("The recipe is not fully pruned, so some of its parts may earn nothing.".into());
         }

@@ -53,9 +53,4 @@ impl Part {
             Self::Pruning => "pruning",
         }
     }
-
-    /// What an evaluation costs, where one that reuses the optimised module costs 1.
-    pub(super) fn effort(self) -> f64 {
-        if self == Self::BackEnd { 1.0 } else { 2.0 }
-    }
 }

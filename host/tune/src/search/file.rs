@@ -1,7 +1,6 @@
 //! The search for one file. It goes in rounds: a batch of probes, and then the winners together.
 //!
-//! One compile prices every function, so a probe tries something different in each. Nothing here reads a clock or
-//! depends on the order in which workers finish.
+//! Nothing here reads a clock or depends on the order in which workers finish.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,7 +11,8 @@ use irgym_protocol::{Error, ErrorKind, Result};
 use irgym_toolchain::check::Verdict;
 
 use super::credit::{Earning, Part};
-use super::moves::{Move, Scored, applied, score, take_disjoint};
+use super::draft::Draft;
+use super::moves::{Scored, applied};
 use super::offer::Offer;
 use super::propose::{Proposer, pick};
 use crate::evaluate::compiler::safe_passes;
@@ -21,8 +21,14 @@ use crate::evaluate::evaluator::{Evaluator, Trial};
 use crate::options::{Options, Strategy};
 use crate::recipe::text_bytes;
 
-/// The share of the cost for which winners are tried again one by one.
-const WORTH_A_SECOND_LOOK: f64 = 0.002;
+/// The parts that come first, each with its share of the effort, and the most that it takes. What changes which
+/// functions there are, or their IR, would undo the tuning of their machine code.
+const OPENING: [(Part, f64, f64); 3] =
+    [(Part::Module, 0.15, 120.0), (Part::Inlining, 0.15, f64::INFINITY), (Part::MiddleEnd, 0.15, 200.0)];
+/// The least effort that goes into a draft before it is compiled.
+const SHORTEST_DRAFT: f64 = 25.0;
+/// The effort after which a gain counts half towards its part's rate.
+const HALF_LIFE: f64 = 12.0;
 
 /// Builds and runs a candidate.
 pub(crate) type Judge<'a> = &'a (dyn Fn(&Trial) -> Result<Verdict> + Sync);
@@ -42,19 +48,23 @@ pub(crate) struct Search<'a> {
     pub(super) room: usize,
     pub(super) bytes: usize,
     pub(super) proposer: Proposer<'a>,
+    pub(super) draft: Option<Draft>,
     strategy: Strategy,
     /// Whole sets of choices to try before anything else.
     starts: Vec<(Part, Choices)>,
     /// What each part has lately gained for its effort.
     rates: BTreeMap<Part, f64>,
-    /// Evaluations by part, those of an earlier run aside.
-    spent: BTreeMap<Part, u64>,
+    /// The effort by part, that of an earlier run aside.
+    spent: BTreeMap<Part, f64>,
+    /// How many parts of the opening are over.
+    opened: usize,
     is_resumed: bool,
     empty_rounds: u32,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(evaluator: Evaluator<'a>, options: &Options, resumed: Vec<Choices>, seed: u64) -> Self {
+    pub fn new(mut evaluator: Evaluator<'a>, options: &Options, resumed: Vec<Choices>, seed: u64) -> Self {
+        evaluator.checks_estimates = options.check_estimates;
         let (unit, cost) = (evaluator.unit, evaluator.cost);
         let (compiler, mut parts) = (&unit.compiler, vec![Part::Module]);
         let (outline, level) = (&compiler.outline, compiler.setup.level);
@@ -82,8 +92,10 @@ impl<'a> Search<'a> {
         }
         starts.iter_mut().for_each(|(_, start)| *start = compiler.admitted(start));
         Self {
-            proposer: Proposer::new(offer, outline, cost.is_priced, Rng::with_seed(seed)),
+            proposer: Proposer::new(offer, outline, Rng::with_seed(seed)),
             current: None,
+            draft: None,
+            opened: 0,
             credit: BTreeMap::new(),
             earnings: Vec::new(),
             idle_rounds: 0,
@@ -108,6 +120,11 @@ impl<'a> Search<'a> {
 
     pub fn best_cost(&self) -> f64 {
         self.best().map_or(self.evaluator.unit.baseline.cost, |best| best.cost())
+    }
+
+    /// Whether an earlier run has left choices that `start` would take up.
+    pub fn can_resume(&self) -> bool {
+        self.starts.iter().any(|(part, _)| *part == Part::Resumed)
     }
 
     /// Compiles with no choices at all, and then with an earlier run's. Neither counts against the budget.
@@ -136,9 +153,9 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// `horizon` is about how many evaluations this file will get in all.
-    pub fn round(&mut self, width: usize, horizon: u64, judge: Judge) -> Result<()> {
-        let (cost, evaluations) = (self.current().cost(), self.evaluator.counts.evaluations);
+    /// `progress` is how much of the whole search's budget is spent, from 0 to 1.
+    pub fn round(&mut self, width: usize, progress: f64, judge: Judge) -> Result<()> {
+        let (cost, evaluations, effort) = (self.hoped_cost(), self.evaluator.counts.evaluations, self.evaluator.effort);
         let part = if !self.starts.is_empty() {
             let batch = self.starts.len().min(width);
             let trials = self.evaluator.evaluate(self.starts.drain(..batch).map(|(_, start)| start).collect())?;
@@ -150,116 +167,103 @@ impl<'a> Search<'a> {
             self.adopt(Part::Module, trials.into_iter().flatten(), judge)?;
             Part::Module
         } else {
-            let part = self.next_part(horizon);
-            self.probe_and_merge(part, width, judge)?;
+            let part = self.next_part(effort / progress);
+            let is_by_function = part != Part::Module && self.evaluator.cost.is_priced;
+            match is_by_function.then(|| self.take_draft()).transpose()?.flatten() {
+                Some(draft) => self.refine(draft, part, width)?,
+                None => self.settle(judge).and_then(|()| self.probe_and_merge(part, width, judge))?,
+            }
             part
         };
 
-        let (gain, used) = (cost - self.current().cost(), self.evaluator.counts.evaluations - evaluations);
-        *self.spent.entry(part).or_default() += used.max(1);
+        let (gain, used) = (cost - self.hoped_cost(), self.evaluator.counts.evaluations - evaluations);
+        let effort = (self.evaluator.effort - effort).max(0.1);
+        *self.spent.entry(part).or_default() += if used > 0 { effort } else { 1.0 };
         if let Some(rate) = self.rates.get_mut(&part) {
-            let latest = gain / (part.effort() * used.max(1) as f64);
-            *rate = if rate.is_finite() { 0.6 * *rate + 0.4 * latest } else { latest };
+            let (latest, kept) = (gain.max(0.0) / effort, 0.5_f64.powf(effort / HALF_LIFE));
+            *rate = if rate.is_finite() { kept * *rate + (1.0 - kept) * latest } else { latest };
         }
         self.idle_rounds = if gain > 0.0 { 0 } else { self.idle_rounds + 1 };
         self.empty_rounds = if used > 0 { 0 } else { self.empty_rounds + 1 };
         self.is_exhausted |= self.empty_rounds > 100;
+
+        // Compiling a draft is work that finds nothing new, so it comes ever more seldom.
+        let patience = SHORTEST_DRAFT.max(self.evaluator.effort / 6.0);
+        if self.draft.as_ref().is_some_and(|draft| self.evaluator.effort - draft.started > patience) {
+            self.settle(judge)?;
+        }
         Ok(())
     }
 
-    fn current(&self) -> Arc<Trial> {
+    /// What the current trial will cost if the draft keeps its promise.
+    pub fn hoped_cost(&self) -> f64 {
+        let current = self.current.as_ref().map_or(self.best_cost(), |current| current.cost());
+        current - self.draft.as_ref().map_or(0.0, Draft::promise)
+    }
+
+    pub(super) fn current(&self) -> Arc<Trial> {
         self.current.clone().expect("the search has started")
     }
 
-    /// Choices that change which functions there are come first, as they would undo the tuning of those functions.
-    fn next_part(&mut self, horizon: u64) -> Part {
-        let spent = |part| self.spent.get(&part).copied().unwrap_or(0);
-        if !self.is_resumed {
-            if spent(Part::Module) < (horizon / 8).min(80) {
-                return Part::Module;
+    /// `horizon` is about the effort that this file will get in all.
+    fn next_part(&mut self, horizon: f64) -> Part {
+        let current = self.current();
+        let standing = self.draft.as_ref().map_or(current.standing(), |draft| draft.estimate.standing());
+        while let Some(&(part, share, most)) = OPENING.get(self.opened).filter(|_| !self.is_resumed) {
+            let is_done = self.spent.get(&part).is_some_and(|spent| *spent >= most.min(share * horizon))
+                || (part == Part::Inlining && self.proposer.has_swept_inlining(standing));
+            if self.rates.contains_key(&part) && !is_done {
+                return part;
             }
-            let may_inline = self.rates.contains_key(&Part::Inlining) && spent(Part::Inlining) < horizon / 6;
-            if may_inline && spent(Part::BackEnd) == 0 && !self.proposer.has_swept_inlining(&self.current()) {
-                return Part::Inlining;
-            }
+            self.opened += 1;
         }
-        if let Some((&untried, _)) = self.rates.iter().rev().find(|(_, rate)| rate.is_infinite()) {
+        let is_due = |part| self.is_resumed || part == Part::BackEnd;
+        if let Some((&untried, _)) = self.rates.iter().rev().find(|(part, rate)| rate.is_infinite() && is_due(**part)) {
             return untried;
         }
         // A part that has stopped paying is still tried now and then, as the others change what it would find.
-        let floor = self.rates.values().sum::<f64>() / 4.0 + f64::MIN_POSITIVE * 1e9;
+        let rate = |rate: f64| if rate.is_finite() { rate } else { 0.0 };
+        let floor = self.rates.values().copied().map(rate).sum::<f64>() / 4.0 + f64::MIN_POSITIVE * 1e9;
         let standing = |part| match part {
             Part::BackEnd => 1.0,
+            Part::MiddleEnd if self.evaluator.cost.is_priced => 0.1,
             Part::MiddleEnd => 0.4,
-            _ if self.evaluator.cost.is_priced => 0.15,
+            _ if self.evaluator.cost.is_priced => 0.03,
             _ => 0.5,
         };
-        let weights = self.rates.iter().map(|(&part, rate)| rate * f64::sqrt(standing(part)) + floor * standing(part));
+        let weights = self.rates.iter().map(|(&part, &it)| (rate(it) + floor) * standing(part));
         let index = pick(&mut self.proposer.random, weights).unwrap_or(0);
         *self.rates.keys().nth(index).expect("it was picked from these")
     }
 
+    /// Gives each move a compile of the whole module, and then tries the winners together.
     fn probe_and_merge(&mut self, part: Part, width: usize, judge: Judge) -> Result<()> {
         let before = self.current();
-        let probes = self.proposer.probes(part, &before, width);
-        let mut trials =
-            self.evaluator.evaluate(probes.iter().map(|moves| applied(&before.choices, moves)).collect())?;
+        let moves = self.proposer.probes(part, before.standing(), width);
+        let mut trials = self.evaluator.evaluate(moves.iter().map(|it| applied(&before.choices, [it])).collect())?;
 
-        let mut winners: Vec<Scored> = Vec::new();
-        for (moves, trial) in probes.into_iter().zip(&trials) {
-            for scored in trial.iter().flat_map(|trial| score(moves.clone(), &before, trial)) {
-                self.proposer.learn(&scored);
-                if scored.gain > self.evaluator.cost.least_gain(before.cost()) {
-                    winners.push(scored);
-                }
-            }
-        }
+        let tried = moves.into_iter().zip(&trials).filter_map(|(tried, trial)| Some((tried, trial.as_ref()?)));
+        let mut winners: Vec<_> = tried.map(|(tried, trial)| Scored::alone(tried, &before, trial)).collect();
+        winners.iter().for_each(|scored| self.proposer.learn(part, scored));
+        winners.retain(|scored| scored.gain > self.evaluator.cost.least_gain(before.cost()));
         winners.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-        let mut left_out: Vec<_> = winners.iter().map(|scored| scored.tried.clone()).collect();
-        let first = take_disjoint(&mut left_out);
-        trials.extend(self.merge(&before, &winners)?);
-
-        // Prices can mislead, as when functions share outlined code. Then the likeliest winners are tried alone.
-        let is_first = |scored: &&Scored| first.iter().any(|tried| tried.edits == scored.tried.edits);
-        let promised: f64 = winners.iter().filter(is_first).map(|scored| scored.gain).sum();
-        let gained = trials.iter().flatten().map(|trial| before.cost() - trial.cost()).fold(0.0, f64::max);
-        if first.len() > 1 && gained < promised / 2.0 && promised - gained > before.cost() * WORTH_A_SECOND_LOOK {
-            winners.truncate(width);
-            let alone = winners.iter().map(|scored| applied(&before.choices, [&scored.tried]));
-            let alone = self.evaluator.evaluate(alone.collect())?;
-            for (scored, trial) in winners.iter_mut().zip(&alone) {
-                scored.gain = trial.as_ref().map_or(0.0, |trial| before.cost() - trial.cost());
-            }
-            winners.retain(|scored| scored.gain > 0.0);
-            winners.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-            trials.extend(alone.into_iter().chain(self.merge(&before, &winners)?));
-            left_out.clear();
+        let winners: Vec<_> = winners.into_iter().map(|scored| scored.tried).collect();
+        if winners.len() > 1 {
+            // The best move goes last, so that it prevails where two set the same thing.
+            let merged = [&winners[..winners.len().div_ceil(2)], &winners].map(|it| applied(&before.choices, it.iter().rev()));
+            trials.extend(self.evaluator.evaluate_closely(merged.into())?);
         }
 
         if self.adopt(part, trials.into_iter().flatten(), judge)? {
             let now = &self.current().choices;
-            left_out.retain(|other| applied(now, [other]) != *now);
-            left_out.into_iter().for_each(|other| self.proposer.retry(part, other));
+            let left_out = winners.into_iter().filter(|other| applied(now, [other]) != *now);
+            left_out.for_each(|other| self.proposer.retry(part, other));
         }
         Ok(())
     }
 
-    /// Tries the best winner for each function, and all the winners together. They come best first.
-    fn merge(&mut self, before: &Trial, winners: &[Scored]) -> Result<Vec<Option<Arc<Trial>>>> {
-        if winners.is_empty() {
-            return Ok(Vec::new());
-        }
-        let all: Vec<Move> = winners.iter().map(|scored| scored.tried.clone()).collect();
-        let mut fewer = take_disjoint(&mut all.clone());
-        if fewer.len() == 1 || fewer.len() == all.len() {
-            fewer = all[..all.len().div_ceil(2)].into();
-        }
-        // The best move goes last, so that it prevails where two set the same thing.
-        self.evaluator.evaluate_closely([fewer, all].map(|moves| applied(&before.choices, moves.iter().rev())).into())
-    }
-
     /// Takes the best of the trials that is better than the current one and passes the judge.
-    fn adopt(&mut self, part: Part, trials: impl IntoIterator<Item = Arc<Trial>>, judge: Judge) -> Result<bool> {
+    pub(super) fn adopt(&mut self, part: Part, trials: impl IntoIterator<Item = Arc<Trial>>, judge: Judge) -> Result<bool> {
         let current = self.current();
         let least_gain = self.evaluator.cost.least_gain(current.cost());
         let mut better: Vec<_> =
@@ -312,13 +316,13 @@ impl<'a> Search<'a> {
 
     pub(super) fn replace(&mut self, part: Part, trial: Arc<Trial>) {
         let before = self.best_cost();
-        (self.bytes, self.current) = (text_bytes(&trial.choices), Some(trial));
+        (self.bytes, self.current, self.draft) = (text_bytes(&trial.choices), Some(trial), None);
         *self.credit.entry(part).or_default() += before - self.best_cost();
     }
 
     /// Takes back the gains since an earlier trial, or with none, all of them.
     pub(super) fn return_to(&mut self, trial: Option<Arc<Trial>>) {
-        (self.is_pruned, self.earnings) = (false, Vec::new());
+        (self.is_pruned, self.earnings, self.draft) = (false, Vec::new(), None);
         match trial {
             Some(trial) => self.replace(Part::Pruning, trial),
             None => (self.current, self.is_exhausted, self.credit) = (None, true, BTreeMap::new()),

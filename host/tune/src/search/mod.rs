@@ -1,6 +1,7 @@
 //! Proposes choices and keeps the best. It knows a cost only by what [`crate::evaluate`] says of it.
 
 pub mod credit;
+mod draft;
 pub mod file;
 mod moves;
 pub mod offer;
@@ -8,3 +9,4 @@ mod propose;
 mod prune;
 mod repeat;
 pub mod schedule;
+mod sharing;

@@ -1,13 +1,33 @@
 //! Edits that can be tried side by side in one compile, because each changes other functions' bytes.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use irgym_protocol::choices::{Choice, Choices, Edit, Name};
-use irgym_protocol::compile::Function;
+use irgym_protocol::compile::{Function, Price};
 
+use crate::evaluate::estimator::Estimate;
 use crate::evaluate::evaluator::Trial;
 
-#[derive(Clone, Debug)]
+/// Choices, and the functions that they make.
+#[derive(Clone, Copy)]
+pub(crate) struct Standing<'a> {
+    pub choices: &'a Choices,
+    pub prices: &'a BTreeMap<Name, Price>,
+}
+
+impl Trial {
+    pub(super) fn standing(&self) -> Standing<'_> {
+        Standing { choices: &self.choices, prices: &self.prices }
+    }
+}
+
+impl Estimate {
+    pub(super) fn standing(&self) -> Standing<'_> {
+        Standing { choices: &self.choices, prices: &self.prices }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Move {
     pub edits: Vec<Edit>,
     /// The functions whose bytes show what it did. With none, only the whole cost can.
@@ -21,7 +41,16 @@ pub(crate) struct Move {
 pub(crate) struct Scored {
     pub tried: Move,
     pub gain: f64,
+    /// How much of that is only a guess at what the outliner will do.
+    pub shared: f64,
     pub changed_code: bool,
+}
+
+impl Scored {
+    /// A move that had a compile to itself.
+    pub fn alone(tried: Move, before: &Trial, after: &Trial) -> Self {
+        Self { tried, gain: before.cost() - after.cost(), shared: 0.0, changed_code: before.object != after.object }
+    }
 }
 
 pub(crate) fn applied<'a>(choices: &Choices, moves: impl IntoIterator<Item = &'a Move>) -> Choices {
@@ -44,32 +73,30 @@ pub(crate) fn take_disjoint(moves: &mut Vec<Move>) -> Vec<Move> {
     moves.extract_if(.., fits).collect()
 }
 
-/// Shares out the difference between two trials among the moves that made it.
-pub(crate) fn score(moves: Vec<Move>, before: &Trial, after: &Trial) -> Vec<Scored> {
-    let total = before.cost() - after.cost();
-    let bytes = |trial: &Trial, names: &[Name]| -> f64 {
-        names.iter().filter_map(|name| trial.prices.get(name)).map(|price| price.bytes).sum()
-    };
-    let hash = |trial: &Trial, name: &Name| trial.prices.get(name).map(|price| price.hash);
-    let score = |tried: Move| {
-        if tried.footprint.is_empty() {
-            return Scored { tried, gain: total, changed_code: before.object != after.object };
+/// Puts moves of one function each into probes that are about `size` of work, the longest first.
+pub(crate) fn pack(mut moves: Vec<Move>, work: impl Fn(&Move) -> f64, size: f64) -> Vec<Vec<Move>> {
+    moves.sort_by(|a, b| work(b).total_cmp(&work(a)));
+    let mut probes: Vec<(f64, Vec<Move>)> = Vec::new();
+    for next in moves {
+        let fits = |(filled, probe): &&mut (f64, Vec<Move>)| {
+            filled + work(&next) / 2.0 <= size && probe.iter().all(|other| other.footprint != next.footprint)
+        };
+        match probes.iter_mut().find(fits) {
+            Some((filled, probe)) => {
+                *filled += work(&next);
+                probe.push(next);
+            }
+            None => probes.push((work(&next), vec![next])),
         }
-        let changed_code = tried.footprint.iter().any(|name| hash(before, name) != hash(after, name));
-        let gain = if changed_code { bytes(before, &tried.footprint) - bytes(after, &tried.footprint) } else { 0.0 };
-        Scored { tried, gain, changed_code }
-    };
-    let mut scored: Vec<_> = moves.into_iter().map(score).collect();
-    // One move alone answers for everything, data and other functions' shares of outlined code included.
-    if let [only] = &mut scored.iter_mut().filter(|scored| scored.changed_code).collect::<Vec<_>>()[..] {
-        only.gain = total;
     }
-    scored
+    probes.sort_by(|a, b| b.0.total_cmp(&a.0));
+    probes.into_iter().map(|(_, probe)| probe).collect()
 }
 
 /// Who calls whom in the start module.
 pub(crate) struct Calls<'a> {
     functions: &'a [Function],
+    indices: HashMap<&'a str, usize>,
     callers: Vec<BTreeSet<usize>>,
 }
 
@@ -84,7 +111,7 @@ impl<'a> Calls<'a> {
                 callers[callee as usize].insert(caller);
             }
         }
-        Self { functions, callers }
+        Self { functions, indices: functions.iter().map(|it| &*it.name).zip(0..).collect(), callers }
     }
 
     pub fn callers(&self, callee: usize) -> &BTreeSet<usize> {
@@ -92,18 +119,18 @@ impl<'a> Calls<'a> {
     }
 
     pub fn index(&self, name: &str) -> Option<usize> {
-        self.functions.iter().position(|function| &*function.name == name)
+        self.indices.get(name).copied()
     }
 
     /// The callee, these callers, and whatever those may have been inlined into.
-    pub fn footprint(&self, trial: &Trial, callee: usize, callers: impl IntoIterator<Item = usize>) -> Vec<Name> {
+    pub fn footprint(&self, standing: Standing, callee: usize, callers: impl IntoIterator<Item = usize>) -> Vec<Name> {
         let mut reached = BTreeSet::from([callee]);
         let mut pending: Vec<_> = callers.into_iter().collect();
         while let Some(next) = pending.pop() {
             let name = &self.functions[next].name;
             let is_forced = |choices: &Vec<Choice>| choices.iter().any(|choice| choice.as_str() == "inline:always");
-            let may_be_inlined = trial.prices.get(name).is_none_or(|price| price.bytes < SMALL_BYTES)
-                || trial.choices.functions.get(name).is_some_and(is_forced);
+            let may_be_inlined = standing.prices.get(name).is_none_or(|price| price.bytes < SMALL_BYTES)
+                || standing.choices.functions.get(name).is_some_and(is_forced);
             if reached.insert(next) && may_be_inlined {
                 pending.extend(&self.callers[next]);
             }
@@ -112,13 +139,13 @@ impl<'a> Calls<'a> {
     }
 
     /// What an edit of one function's own choices can change.
-    pub fn footprint_of(&self, trial: &Trial, function: &Name, choice: &Choice) -> Vec<Name> {
+    pub fn footprint_of(&self, standing: Standing, function: &Name, choice: &Choice) -> Vec<Name> {
         let Some(index) = self.index(function) else { return vec![function.clone()] };
         match choice.kind() {
-            "inline-call" | "keep-call" => self.footprint(trial, self.index(choice.text()).unwrap_or(index), [index]),
-            "inline" => self.footprint(trial, index, self.callers[index].iter().copied()),
-            _ if !trial.prices.contains_key(function) => {
-                self.footprint(trial, index, self.callers[index].iter().copied())
+            "inline-call" | "keep-call" => self.footprint(standing, self.index(choice.text()).unwrap_or(index), [index]),
+            "inline" => self.footprint(standing, index, self.callers[index].iter().copied()),
+            _ if !standing.prices.contains_key(function) => {
+                self.footprint(standing, index, self.callers[index].iter().copied())
             }
             _ => vec![function.clone()],
         }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use irgym_protocol::Level;
 use irgym_protocol::choices::Choice;
-use irgym_protocol::choices::table::{Goal, Prior, Scope, TABLE};
+use irgym_protocol::choices::table::{Goal, Need, Prior, Scope, Stage, TABLE};
+use irgym_protocol::compile::Body;
 
 static PORTFOLIO: LazyLock<BTreeMap<Goal, Vec<Vec<Choice>>>> =
     LazyLock::new(|| toml::from_str(include_str!("portfolio.toml")).expect("a test reads the portfolio"));
@@ -16,6 +17,9 @@ pub(crate) struct Entry {
     pub choice: Choice,
     /// Whether one function can take it alone.
     pub for_function: bool,
+    pub stage: Stage,
+    /// What a function must have for it to matter.
+    pub needs: Option<Need>,
     /// What it won on other programs, in hundredths of a percent.
     pub worth: f64,
     /// The share of functions whose size it changed there.
@@ -51,6 +55,8 @@ impl Offer {
             Some(Entry {
                 choice: Choice::new(format_args!("{}:{text}", kind.name)),
                 for_function: scope == Scope::Function,
+                stage: kind.stage,
+                needs: value.needs.or(kind.needs),
                 worth: worth.into(),
                 reach: f64::from(percent) / 100.0,
             })
@@ -82,9 +88,23 @@ impl Entry {
         }
     }
 
+    pub fn may_act_on(&self, body: &Body) -> bool {
+        self.needs.is_none_or(|need| match need {
+            Need::Branch => body.has_branch,
+            Need::Loop => body.has_loop,
+            Need::Switch => body.has_switch,
+        })
+    }
+
     pub fn example(&self) -> Choice {
         self.draw(&mut fastrand::Rng::with_seed(0))
     }
+}
+
+/// The choices of `irgym cc --preset size` for a target.
+pub fn preset_choices(triple: &str) -> Vec<Choice> {
+    let first = &PORTFOLIO[&Goal::of(triple, Level::Oz)][0];
+    first.iter().filter(|choice| choice.suits(triple)).cloned().collect()
 }
 
 /// Every choice that a search for this target and level may try. A text of `*` stands for any seed.

@@ -1,5 +1,6 @@
 //! Shares the budget among the files, by what each stands to gain for the work.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -20,18 +21,19 @@ const WIDTH: usize = 8;
 /// Under a time budget, a file that gains nothing for this many rounds is done.
 const PATIENCE: u32 = 200;
 /// The most of a time budget that is held back for pruning.
-const PRUNING_SHARE: f64 = 0.2;
+const PRUNING_SHARE: f64 = 0.35;
 /// An image gets few evaluations, and its search is still gaining at the end.
 const IMAGES_PRUNING_SHARE: f64 = 0.08;
-/// What it takes to price the flags that are advised for an image, in evaluations.
-const ADVISING: f64 = 4.0;
+/// What it takes to price the flags that are advised for an image, as an effort.
+const ADVISING: f64 = 8.0;
 
 struct File<'a> {
     search: Search<'a>,
     /// The search's trial when the total was last taken, and when it was last at its lowest.
     seen: Option<Arc<Trial>>,
     chosen: Option<Arc<Trial>>,
-    /// What an evaluation has lately gained.
+    instructions: f64,
+    /// What it has lately gained for its effort.
     rate: f64,
     /// The time spent in its rounds.
     elapsed: Duration,
@@ -57,23 +59,25 @@ pub(crate) struct Schedule<'a> {
     pub history: Vec<Progress>,
 }
 
-impl File<'_> {
-    /// The expected gain of its next evaluation, over that evaluation's work.
+impl<'a> File<'a> {
+    fn new(search: Search<'a>) -> Self {
+        let functions = search.evaluator.unit.compiler.outline.searched();
+        let instructions = functions.iter().map(|function| f64::from(function.instructions)).sum();
+        Self { search, seen: None, chosen: None, instructions, rate: 0.0, elapsed: Duration::ZERO }
+    }
+
+    /// The expected gain of its next lowering, over the work that this takes.
     fn promise(&self, all_instructions: f64) -> f64 {
-        let (unit, evaluations) = (self.search.evaluator.unit, self.search.evaluator.counts.evaluations);
-        let work = self.instructions() + 300.0;
+        let (unit, effort) = (self.search.evaluator.unit, self.search.evaluator.effort);
+        let work = self.instructions + 300.0;
         // A cost of the linked program says nothing of this file's share, which is taken to go by its size.
         let share = if self.search.evaluator.cost.adds_up { 1.0 } else { work / all_instructions.max(work) };
-        (self.rate + 0.3 * share * unit.baseline.cost.abs() / (evaluations as f64 + 10.0).powf(1.5)) / work
+        (self.rate + 0.3 * share * unit.baseline.cost.abs() / (effort + 10.0).powf(1.5)) / work
     }
 
-    fn instructions(&self) -> f64 {
-        let functions = self.search.evaluator.unit.compiler.outline.searched();
-        functions.iter().map(|function| f64::from(function.instructions)).sum()
-    }
-
+    /// For an effort of 1.
     fn seconds_each(&self) -> f64 {
-        self.elapsed.as_secs_f64() / self.search.evaluator.counts.evaluations.max(1) as f64
+        self.elapsed.as_secs_f64() / self.search.evaluator.effort.max(1.0)
     }
 }
 
@@ -85,9 +89,8 @@ impl<'a> Schedule<'a> {
         room: usize,
         report: &'a dyn Fn(&Progress),
     ) -> Self {
-        let file = |search| File { search, seen: None, chosen: None, rate: 0.0, elapsed: Duration::ZERO };
         Self {
-            files: searches.into_iter().map(file).collect(),
+            files: searches.into_iter().map(File::new).collect(),
             options: project.options,
             pool: &project.units[0].compiler.pool,
             checker: project.checker.as_ref(),
@@ -122,12 +125,17 @@ impl<'a> Schedule<'a> {
         self.searches().map(object).collect()
     }
 
-    /// Compiles each file plainly, and as an earlier run left it. A file that cannot be tuned keeps its baseline.
+    /// Compiles each file plainly, and as an earlier run left it. A file that cannot be tuned keeps its baseline,
+    /// and so does a new one for which there is no time.
     pub fn start(&mut self) -> Result<()> {
         self.note(false, &mut |_| {});
-        let warn = &self.options.notify;
+        let (warn, budget, started) = (&self.options.notify, self.options.budget(), self.started);
         self.for_each(&(0..self.files.len()).collect::<Vec<_>>(), |File { search, .. }, judge| {
             let unit = search.evaluator.unit;
+            if matches!(budget, Budget::Time(time) if started.elapsed() > time) && !search.can_resume() {
+                search.is_exhausted = true;
+                return Ok(());
+            }
             match search.start(judge) {
                 Err(error) if !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System) => {
                     warn(&Notice::Warning(
@@ -146,7 +154,8 @@ impl<'a> Schedule<'a> {
 
     pub fn search(&mut self, checkpoint: Checkpoint) -> Result<()> {
         let is_timed = matches!(self.options.budget(), Budget::Time(_));
-        let all_instructions = self.files.iter().map(File::instructions).sum();
+        let all_instructions = self.files.iter().map(|file| file.instructions).sum();
+        let begun = Instant::now();
         loop {
             let is_open = |search: &Search| !search.is_exhausted && (!is_timed || search.idle_rounds < PATIENCE);
             let mut open: Vec<_> = (0..self.files.len()).filter(|&index| is_open(&self.files[index].search)).collect();
@@ -156,11 +165,11 @@ impl<'a> Schedule<'a> {
             let by_promise = |a: usize, b: usize| promises[b].total_cmp(&promises[a]);
             open.sort_by(|&a, &b| has_begun(a).cmp(&has_begun(b)).then(by_promise(a, b)));
             let (count, jobs) = (open.len(), self.pool.jobs());
-            let (together, width, horizon, allowance, deadline) = match self.options.budget() {
+            let (together, width, progress, allowance, deadline) = match self.options.budget() {
                 Budget::Evaluations(most) => {
                     let left = most - self.evaluations();
                     let together = (1 + count / 4).min(8).min(left.div_ceil(2 * WIDTH as u64) as usize);
-                    (together, WIDTH, most / count.max(1) as u64, left / together.max(1) as u64, None)
+                    (together, WIDTH, 1.0 - left as f64 / most as f64, left / together.max(1) as u64, None)
                 }
                 Budget::Time(budget) => {
                     let deadline = self.started + budget.saturating_sub(self.reserve(budget));
@@ -171,11 +180,8 @@ impl<'a> Schedule<'a> {
                     } else {
                         jobs.div_ceil(4).min(count)
                     };
-                    let timed: Vec<_> =
-                        self.files.iter().map(File::seconds_each).filter(|&seconds| seconds > 0.0).collect();
-                    let round_of_all = timed.iter().sum::<f64>() * count as f64 / timed.len().max(1) as f64;
-                    let horizon = budget.as_secs_f64() * together as f64 / round_of_all;
-                    (together, WIDTH.max(2 * jobs / together.max(1)), horizon as u64, u64::MAX, Some(deadline))
+                    let progress = begun.elapsed().div_duration_f64(deadline - begun);
+                    (together, WIDTH.max(2 * jobs / together.max(1)), progress, u64::MAX, Some(deadline))
                 }
             };
             open.truncate(together);
@@ -185,11 +191,10 @@ impl<'a> Schedule<'a> {
             let result = self.for_each(&open, |file, judge| {
                 let File { search, .. } = file;
                 (search.evaluator.allowance, search.evaluator.deadline) = (allowance, deadline);
-                let (started, cost, evaluations) =
-                    (Instant::now(), search.best_cost(), search.evaluator.counts.evaluations);
-                search.round(width, horizon, judge)?;
-                let used = (search.evaluator.counts.evaluations - evaluations).max(1);
-                file.rate = 0.8 * file.rate + 0.2 * (cost - search.best_cost()) / used as f64;
+                let (started, cost, effort) = (Instant::now(), search.hoped_cost(), search.evaluator.effort);
+                search.round(width, progress, judge)?;
+                let used = (search.evaluator.effort - effort).max(1.0);
+                file.rate = 0.8 * file.rate + 0.2 * (cost - search.hoped_cost()).max(0.0) / used;
                 file.elapsed += started.elapsed();
                 Ok(())
             });
@@ -199,15 +204,17 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Checks that each file's best can be repeated, and prunes it.
+    /// Compiles each file's draft, checks that its best can be repeated, and prunes that.
     pub fn finish(&mut self, checkpoint: Checkpoint) -> Result<()> {
         let deadline = match self.options.budget() {
             Budget::Time(budget) => Some(self.started + budget - self.last_timing(budget)),
             Budget::Evaluations(_) => None,
         };
+        let all: Vec<_> = (0..self.files.len()).collect();
+        let settled = self.for_each(&all, |file, judge| file.search.settle(judge));
+        settled.and(self.take_total(self.total))?;
         self.note(true, checkpoint);
         self.return_to_chosen();
-        let all: Vec<_> = (0..self.files.len()).collect();
         let mut result = self.for_each(&all, |file, judge| file.search.make_repeatable(judge));
         // A result that no build can repeat is none, whatever it costs.
         result = result.and(self.take_total(f64::INFINITY));
@@ -261,10 +268,13 @@ impl<'a> Schedule<'a> {
 
     /// The time for what follows the search.
     fn reserve(&self, budget: Duration) -> Duration {
-        let pruning = |file: &File| file.seconds_each() * file.search.finishing_effort(self.options.prune) as f64;
-        let pruning: f64 = self.files.iter().map(pruning).sum();
+        let seconds = |effort: fn(&Search) -> f64| -> f64 {
+            self.files.iter().map(|file| file.seconds_each() * effort(&file.search)).sum()
+        };
+        let checking = seconds(|search| search.checking_effort());
+        let pruning = if self.options.prune { seconds(|search| search.pruning_effort()) } else { 0.0 };
         let share = if self.project.units[0].image.is_some() { IMAGES_PRUNING_SHARE } else { PRUNING_SHARE };
-        Duration::from_secs_f64(pruning.min(budget.as_secs_f64() * share)) + self.last_timing(budget)
+        Duration::from_secs_f64(checking + pruning.min(budget.as_secs_f64() * share)) + self.last_timing(budget)
     }
 
     /// The time for advising on an image, or for measuring a noisy cost's best candidate against the baseline.
@@ -273,7 +283,7 @@ impl<'a> Schedule<'a> {
             return Duration::from_secs_f64(self.files[0].seconds_each() * ADVISING).min(budget / 10);
         }
         let noisy = self.files.iter().filter(|file| file.search.evaluator.cost.is_noisy);
-        let seconds = noisy.map(File::seconds_each).fold(0.0, f64::max) * 2.0 * FEWEST_PAIRS as f64;
+        let seconds = noisy.map(File::seconds_each).fold(0.0, f64::max) * 4.0 * FEWEST_PAIRS as f64;
         Duration::from_secs_f64(seconds).min(budget / 3)
     }
 
@@ -285,7 +295,8 @@ impl<'a> Schedule<'a> {
             search.room = search.bytes + spare / indices.len();
         }
         let Some(checker) = self.checker else {
-            let chosen = self.files.iter_mut().enumerate().filter(|(index, _)| indices.contains(index));
+            let wanted: HashSet<_> = indices.iter().collect();
+            let chosen = self.files.iter_mut().enumerate().filter(|(index, _)| wanted.contains(index));
             return self.pool.each(chosen, |(_, file)| work(file, &|_| Ok(Verdict::Same))).into_iter().collect();
         };
         let project = self.project;

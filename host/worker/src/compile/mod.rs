@@ -2,7 +2,7 @@
 //!
 //! A search asks for many that differ in little, so the result of each step is kept by what went into it.
 
-mod shelf;
+mod parts;
 mod stages;
 
 use std::rc::Rc;
@@ -12,10 +12,11 @@ use irgym_protocol::choices::{Choices, Findings, Plan, Stage};
 use irgym_protocol::compile::{Bytes, Lowered, Scrutiny, Setup};
 use irgym_protocol::{Digest, Error, Result};
 
-use self::shelf::Shelf;
+use self::parts::Parted;
 use self::stages::Optimised;
 pub use self::stages::{at_level, outline};
 use crate::program::Program;
+use crate::shelf::Shelf;
 use crate::watchdog;
 
 /// What is kept between compiles.
@@ -25,6 +26,7 @@ pub struct Shelves {
     sketched: Shelf<Vec<u8>>,
     /// Each with the digest of its bitcode, since many choices make the same.
     optimised: Shelf<(Digest, Optimised)>,
+    parted: Shelf<Parted>,
     lowered: Shelf<Lowered>,
     references: Shelf<Reference>,
 }
@@ -35,6 +37,7 @@ impl Default for Shelves {
             findings: Shelf::new(4 << 20, |findings| 128 * findings.functions.len()),
             sketched: Shelf::new(0, Vec::len),
             optimised: Shelf::new(64 << 20, |(_, optimised)| optimised.bitcode.len()),
+            parted: Shelf::new(32 << 20, |parted| parted.bitcode.len() + 256 * parted.bodies.len()),
             lowered: Shelf::new(32 << 20, |lowered| lowered.object.len() + 64 * lowered.prices.len()),
             references: Shelf::new(16 << 20, Reference::size),
         }

@@ -109,7 +109,7 @@ fn pipeline(clang: &Pipeline, setup: &Setup, plan: &Plan) -> Result<Pipeline> {
 
 /// The module as the back end receives it.
 pub fn prepared(program: &Program, level: Level, optimised: &Optimised, plan: &Plan) -> Result<Vec<u8>> {
-    let machine = machine(optimiser(program, level)?);
+    let machine = machine_of(program, level)?;
     watchdog::in_llvm("the optimiser", || {
         let mut module = Module::from_bitcode(&program.name, &optimised.bitcode)?;
         machine.run_late_passes(&mut module, plan)?;
@@ -130,7 +130,7 @@ pub fn lower(
         let object = lowering.object(&program.name, &optimised.bitcode, None)?;
         return Ok(Lowered { object: Arc::new(object.into()), ..Lowered::default() });
     }
-    let machine = machine(optimiser(program, level)?);
+    let machine = machine_of(program, level)?;
     let tuned = scrutiny.map(|scrutiny| Tuned { plan, findings: &optimised.findings, scrutiny });
     watchdog::in_llvm("code generation", || {
         machine.lower(Module::from_bitcode(&program.name, &optimised.bitcode)?, Job { tuned, with_prices: true })
@@ -143,6 +143,10 @@ fn needs_clang() -> Error {
 
 fn optimiser(program: &Program, level: Level) -> Result<&Optimiser> {
     program.lowering()?.optimiser(level)?.ok_or_else(needs_clang)
+}
+
+pub fn machine_of(program: &Program, level: Level) -> Result<&Machine> {
+    optimiser(program, level).map(machine)
 }
 
 fn machine(optimiser: &Optimiser) -> &Machine {

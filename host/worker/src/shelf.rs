@@ -23,10 +23,16 @@ impl<T> Shelf<T> {
     }
 
     pub fn get(&self, key: Digest, make: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
-        if let Some((known, _)) = self.entries.borrow_mut().get(&key) {
-            return Ok(known.clone());
-        }
-        let made = Rc::new(make()?);
+        self.find(key).map_or_else(|| make().map(|made| self.put(key, made)), Ok)
+    }
+
+    pub fn find(&self, key: Digest) -> Option<Rc<T>> {
+        self.entries.borrow_mut().get(&key).map(|(known, _)| known.clone())
+    }
+
+    /// The key must be a new one.
+    pub fn put(&self, key: Digest, made: T) -> Rc<T> {
+        let made = Rc::new(made);
         let (mut entries, size) = (self.entries.borrow_mut(), (self.size_of)(&made) + OVERHEAD_BYTES);
         entries.put(key, (made.clone(), size));
         self.bytes.update(|bytes| bytes + size);
@@ -36,6 +42,6 @@ impl<T> Shelf<T> {
         {
             self.bytes.update(|bytes| bytes - size);
         }
-        Ok(made)
+        made
     }
 }
