@@ -98,10 +98,12 @@ impl Tally {
     fn add(&mut self, choice: &Choice, base: &[Option<Lowered>], tried: &[Option<Lowered>]) {
         let kind = TABLE.kind(choice.kind()).unwrap();
         let is_by_function = kind.values[choice.text()].scope.unwrap_or(kind.scope) == Scope::Function;
-        for (before, after) in base.iter().zip(tried).filter_map(|(before, after)| before.as_ref().zip(after.as_ref())) {
+        for (before, after) in base.iter().zip(tried).filter_map(|(before, after)| before.as_ref().zip(after.as_ref()))
+        {
             let prices: HashMap<_, _> = after.prices.iter().cloned().collect();
             let pairs = before.prices.iter().filter_map(|(name, old)| Some((old, prices.get(name)?)));
-            let falls: Vec<_> = pairs.filter(|(old, new)| old.hash != new.hash).map(|it| it.0.bytes - it.1.bytes).collect();
+            let falls: Vec<_> =
+                pairs.filter(|(old, new)| old.hash != new.hash).map(|it| it.0.bytes - it.1.bytes).collect();
             let won = match is_by_function {
                 true => falls.iter().map(|fall| fall.max(0.0)).sum(),
                 false => (flash(before) - flash(after)).max(0.0),

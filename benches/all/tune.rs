@@ -139,8 +139,7 @@ pub fn earned() {
     for machine in &MACHINES {
         let mut points = BTreeMap::<String, f64>::new();
         for path in &paths {
-            let outcome =
-                tune(&folder, &[&[path, "--evaluations", "300", "--"], &TRAINING_FLAGS, machine.flags]);
+            let outcome = tune(&folder, &[&[path, "--evaluations", "300", "--"], &TRAINING_FLAGS, machine.flags]);
             for earning in outcome["files"][0]["earnings"].as_array().unwrap() {
                 let share = earning["gain"].as_f64().unwrap_or(0.0) / outcome["baseline"].as_f64().unwrap();
                 *points.entry(earning["choice"].as_str().unwrap().into()).or_default() +=

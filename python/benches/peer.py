@@ -190,7 +190,7 @@ def vectors(uri: str, count: int) -> None:
         settings: dict[str, Any] = {"benchmark": uri, "reward_space": "IrInstructionCount"}
         with ExitStack() as stack:
             sides = [
-                stack.enter_context(closing(gymnasium.make_vec("irgym/llvm-v0", size, **own, **settings)))
+                stack.enter_context(closing(gymnasium.make_vec("irgym/llvm-v0", size, **(settings | own))))
                 for size, own in zip(sizes, [one_at_a_time, pace], strict=True)
             ]
             seeds, in_unison = range(1 + max(count // sizes[1], 5)), sizes[0] == 1

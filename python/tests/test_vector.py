@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import gymnasium
 import numpy as np
 import pytest
@@ -96,3 +98,68 @@ def test_each_env_has_its_own_spaces():
         env.observation_space = "Autophase"
     assert envs.step([0, 0])[0].shape == envs.observation_space.shape == (2, 56)
     envs.close()
+
+
+def plans_for(envs, steps):
+    return np.random.default_rng(0).integers(envs.single_action_space.n, size=(steps, envs.num_envs))
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("batch_size", [1, 2, 4])
+def test_an_env_at_its_own_pace_sees_what_it_sees_in_step(mode, batch_size):
+    settings = {"autoreset_mode": mode, "observation_space": "InstCount", **ARGUMENTS}
+    with closing(irgym.LlvmVectorEnv(4, **settings)) as envs:
+        plans = plans_for(envs, 40)
+        expected = [(envs.reset(seed=5)[0], np.zeros(4), np.zeros(4), np.zeros(4))]
+        expected += [envs.step(actions)[:4] for actions in plans]
+
+    with closing(gymnasium.make_vec("irgym/llvm-v0", 4, batch_size=batch_size, **settings)) as envs:
+        envs.async_reset(seed=5)
+        taken = np.zeros(4, int)
+        while taken.sum() < 36:
+            *results, info = envs.recv()
+            ids = info["env_id"]
+            assert len(set(ids)) == batch_size and all(len(rows) == batch_size for rows in info.values())
+            for row, index in enumerate(ids):
+                for got, wanted in zip(results, expected[taken[index]], strict=True):
+                    assert np.array_equal(got[row], wanted[index])
+            envs.send(plans[taken[ids], ids], ids)
+            taken[ids] += 1
+
+
+def test_a_slow_step_holds_up_no_other_env(tmp_path):
+    # One build of a changed module waits for the file `go`.
+    gate = f"mkdir {tmp_path}/armed/taken 2>/dev/null && until [ -e {tmp_path}/go ]; do sleep 0.01; done"
+    settings = {"build": f"sh -c '{gate}; cp $OBJ $OUT'", "observation_space": "TextSizeBytes", "timeout": 60}
+    with closing(irgym.LlvmVectorEnv(2, num_threads=2, batch_size=1, **settings)) as envs:
+        envs.reset()
+        (tmp_path / "armed").mkdir()
+        envs.send(["-sroa", "-sroa"])
+        (quick,) = envs.recv()[-1]["env_id"]
+        for action in ["-instcombine", "-simplifycfg"]:
+            envs.send([action], [quick])
+            assert envs.recv()[-1]["env_id"] == [quick]
+        with pytest.raises(irgym.errors.UsageError, match="under way"):
+            envs.step(["-dce", "-dce"])
+        (tmp_path / "go").touch()
+        assert envs.recv()[-1]["env_id"] == [1 - quick]
+
+
+def test_a_wrong_send_or_recv_says_why_and_moves_no_env():
+    envs = irgym.LlvmVectorEnv(2, batch_size=2)
+    envs.reset()
+    for call, message in [
+        (envs.recv, "send to more"),
+        (lambda: envs.send([0]), "as many actions"),
+        (lambda: envs.send([0, 0], [1, 1]), "different numbers"),
+        (lambda: envs.send([0], [2]), "from 0 to 1"),
+        (lambda: envs.send([0, 999]), "999"),
+        (lambda: irgym.LlvmVectorEnv(2, batch_size=3), "batch_size"),
+    ]:
+        with pytest.raises(irgym.errors.UsageError, match=message):
+            call()
+    assert envs.get_attr("actions") == ([], [])
+    workers = envs.get_attr("worker_pid")
+    envs.send(["-sroa", "-sroa"])
+    envs.close()
+    assert not any(map(is_alive, workers))

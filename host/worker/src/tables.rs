@@ -7,8 +7,8 @@ use wasmtime::component::{HasSelf, Linker};
 
 use crate::facts::Facts;
 use crate::facts::irgym::ir::{
-    allocas, blocks, calls, functions, globals, immediates, instructions, integer_uses, integers, operands, successors, value_types,
-    values, whole,
+    allocas, blocks, calls, functions, globals, immediates, instructions, integer_uses, integers, operands, successors,
+    value_types, values, whole,
 };
 
 pub fn add_to_linker(linker: &mut Linker<irgym_sandbox::Guest<Facts>>) -> Result<()> {

@@ -1,9 +1,6 @@
 #include "pipeline/optimiser.h"
 #include "ir/lifeline.h"
 #include "pipeline/triggers.h"
-#include "facts/contents.h"
-#include <chrono>
-#include <set>
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -39,25 +36,6 @@ struct WhereTriggered : PassInfoMixin<WhereTriggered> {
   explicit WhereTriggered(Trigger trigger) : trigger(trigger) {}
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-    // EXPERIMENT
-    static const char *log = getenv("MEMO");
-    if (log) {
-      if (trigger && !trigger(function)) return PreservedAnalyses::all();
-      static std::set<std::pair<uint64_t, std::string>> seen;
-      using clock = std::chrono::steady_clock;
-      auto t0 = clock::now();
-      const uint64_t before = Contents().ofBody(function);
-      auto t1 = clock::now();
-      auto result = passes.run(function, analyses);
-      auto t2 = clock::now();
-      const bool idle = result.areAllPreserved() && Contents().ofBody(function) == before;
-      const bool hit = !seen.insert({before, text}).second;
-      static FILE *file = fopen(log, "a");
-      fprintf(file, "%s %d %d %ld %ld\n", text.c_str(), idle, hit, (t2 - t1).count(), (t1 - t0).count());
-      fflush(file);
-      return result;
-    }
-    // END
     return trigger(function) ? passes.run(function, analyses) : PreservedAnalyses::all();
   }
 
@@ -66,7 +44,6 @@ struct WhereTriggered : PassInfoMixin<WhereTriggered> {
 
   Trigger trigger;
   FunctionPassManager passes;
-  std::string text; // EXPERIMENT
 };
 
 } // namespace
@@ -96,9 +73,8 @@ Expected<ModulePassManager> Optimiser::build(Passes passes, StringRef text) {
                                                  : passes == PASSES_O3 ? OptimizationLevel::O3
                                                                        : OptimizationLevel::O0);
   ModulePassManager parsed;
-  if (const Trigger trigger = passes == PASSES_ACTION ? bodyTriggerOf(text) : nullptr; trigger || (getenv("MEMO") && passes == PASSES_ACTION && text.starts_with("function("))) {
+  if (const Trigger trigger = passes == PASSES_ACTION ? bodyTriggerOf(text) : nullptr) {
     WhereTriggered sparing(trigger);
-    sparing.text = text.str(); // EXPERIMENT
     if (Error failure = builder.parsePassPipeline(sparing.passes, text.split('(').second.drop_back()))
       return failure;
     parsed.addPass(createModuleToFunctionPassAdaptor(std::move(sparing)));

@@ -28,7 +28,9 @@ bool mayLoop(const Function &function) {
 
 bool hasSlots(const Function &function) { return any_of(function.getEntryBlock(), IsaPred<AllocaInst>); }
 
-bool hasAtomics(const Function &function) { return any_of(instructions(function), std::mem_fn(&Instruction::isAtomic)); }
+bool hasAtomics(const Function &function) {
+  return any_of(instructions(function), std::mem_fn(&Instruction::isAtomic));
+}
 
 bool hasSwitch(const Function &function) {
   return any_of(function, [](const BasicBlock &block) { return isa<SwitchInst>(block.back()); });

@@ -62,7 +62,9 @@ pub(super) fn run<G: Guide>(call: &Call, guide: &G) -> Result<ExitStatus> {
         Err(error) if matches!(error.kind, ErrorKind::Input | ErrorKind::Command) && !call.is_refused() => {
             let status = as_typed()?;
             if status.success() {
-                call.depart(error.context(format!("the {name} does not apply, so clang has run the command as typed")))?;
+                call.depart(
+                    error.context(format!("the {name} does not apply, so clang has run the command as typed")),
+                )?;
             }
             Ok(status)
         }

@@ -114,16 +114,15 @@ impl<G: Guide> Foreign<'_, G> {
             return Ok(Ok(None));
         }
         let clangs = source.clang_object(timeout)?.unwrap_or_default();
-        let tuned = self.guide.object(
-            known,
-            Start { sources: vec![source.clone()], reference: Some(clangs.clone()) },
-            None,
-        )?;
+        let tuned =
+            self.guide.object(known, Start { sources: vec![source.clone()], reference: Some(clangs.clone()) }, None)?;
         let mut tuned = match tuned {
             // Something has kept the choices away, and has been named.
             None if self.guide.has_choices(known) => return Ok(Ok(None)),
             // Only a compile of ours hands back the stack usage of what replaces GCC's code.
-            None if source.flags.has("-fstack-usage") => self.guide.workshop().compiler(&source, Some(clangs))?.compile(&Choices::default())?,
+            None if source.flags.has("-fstack-usage") => {
+                self.guide.workshop().compiler(&source, Some(clangs))?.compile(&Choices::default())?
+            }
             tuned => tuned.unwrap_or(Lowered { object: clangs, ..Lowered::default() }),
         };
         tuned.object = Bytes::new(translation.finish(&tuned.object)?.into());

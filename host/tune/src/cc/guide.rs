@@ -104,6 +104,7 @@ impl<Entry> Known<Entry> {
 
 /// Each input that is C, C++ or IR, and its place.
 pub(super) fn compiled_inputs(arguments: &Arguments, directory: &Path) -> Vec<(usize, Source)> {
-    let compiled = arguments.inputs().filter(|&(at, it)| Language::of(it, arguments.language_at(at)) != Language::Other);
+    let compiled =
+        arguments.inputs().filter(|&(at, it)| Language::of(it, arguments.language_at(at)) != Language::Other);
     compiled.map(|(at, input)| (at, Source::bare(directory, &to_text(input), arguments.flags_for(at)))).collect()
 }

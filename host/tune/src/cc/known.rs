@@ -24,9 +24,9 @@ pub(super) fn all<'a>(recipe: &'a Recipe, arguments: &Arguments, directory: &Pat
         let Some(path) = source.path() else { continue };
         let given = SourceRecord::of(&source, directory)?;
         let records = recipe.files.iter().flat_map(|file| file.sources.iter().map(move |record| (file, record)));
-        let alike = records
-            .enumerate()
-            .filter_map(|(rank, (file, record))| Some((record.likeness(&given, &path, directory)?, rank, file, record)));
+        let alike = records.enumerate().filter_map(|(rank, (file, record))| {
+            Some((record.likeness(&given, &path, directory)?, rank, file, record))
+        });
         let Some((_, rank, file, record)) = alike.max_by_key(|(likeness, ..)| *likeness) else { continue };
         let is_edited = record.sha256 != given.sha256;
         match all.first_mut().filter(|_| recipe.whole_program_exports.is_some()) {

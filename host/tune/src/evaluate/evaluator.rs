@@ -186,7 +186,9 @@ impl<'a> Evaluator<'a> {
                     self.effort += estimate.lowered;
                     Some(estimate.into())
                 }
-                Some((_, Err(error), _)) => self.counts.tally_for(error).map(|it| *it += u64::from(is_new)).map(|()| None)?,
+                Some((_, Err(error), _)) => {
+                    self.counts.tally_for(error).map(|it| *it += u64::from(is_new)).map(|()| None)?
+                }
                 None => None,
             });
         }

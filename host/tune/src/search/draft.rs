@@ -88,7 +88,8 @@ impl Search<'_> {
             let merged = applied(&draft.estimate.choices, &best);
             let Some(merged) = self.evaluator.off_budget(|it| it.estimate(vec![merged]))?.remove(0) else { break };
             let scored = draft.score(best.clone(), &merged);
-            let together = Move { footprint: best.iter().flat_map(|it| it.footprint.clone()).collect(), ..Move::default() };
+            let together =
+                Move { footprint: best.iter().flat_map(|it| it.footprint.clone()).collect(), ..Move::default() };
             if part == Part::BackEnd || draft.score(vec![together], &merged)[0].gain > 0.0 {
                 draft.won.extend(scored.into_iter().map(|scored| (part, scored)));
                 draft.advance(merged);

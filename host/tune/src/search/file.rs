@@ -250,7 +250,8 @@ impl<'a> Search<'a> {
         let winners: Vec<_> = winners.into_iter().map(|scored| scored.tried).collect();
         if winners.len() > 1 {
             // The best move goes last, so that it prevails where two set the same thing.
-            let merged = [&winners[..winners.len().div_ceil(2)], &winners].map(|it| applied(&before.choices, it.iter().rev()));
+            let merged =
+                [&winners[..winners.len().div_ceil(2)], &winners].map(|it| applied(&before.choices, it.iter().rev()));
             trials.extend(self.evaluator.evaluate_closely(merged.into())?);
         }
 
@@ -263,7 +264,12 @@ impl<'a> Search<'a> {
     }
 
     /// Takes the best of the trials that is better than the current one and passes the judge.
-    pub(super) fn adopt(&mut self, part: Part, trials: impl IntoIterator<Item = Arc<Trial>>, judge: Judge) -> Result<bool> {
+    pub(super) fn adopt(
+        &mut self,
+        part: Part,
+        trials: impl IntoIterator<Item = Arc<Trial>>,
+        judge: Judge,
+    ) -> Result<bool> {
         let current = self.current();
         let least_gain = self.evaluator.cost.least_gain(current.cost());
         let mut better: Vec<_> =

@@ -142,7 +142,9 @@ impl<'a> Calls<'a> {
     pub fn footprint_of(&self, standing: Standing, function: &Name, choice: &Choice) -> Vec<Name> {
         let Some(index) = self.index(function) else { return vec![function.clone()] };
         match choice.kind() {
-            "inline-call" | "keep-call" => self.footprint(standing, self.index(choice.text()).unwrap_or(index), [index]),
+            "inline-call" | "keep-call" => {
+                self.footprint(standing, self.index(choice.text()).unwrap_or(index), [index])
+            }
             "inline" => self.footprint(standing, index, self.callers[index].iter().copied()),
             _ if !standing.prices.contains_key(function) => {
                 self.footprint(standing, index, self.callers[index].iter().copied())

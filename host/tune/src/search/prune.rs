@@ -55,7 +55,8 @@ impl Search<'_> {
     /// Functions come first, since they have most of the parts, and each costs little to weigh.
     fn prune_fully(&mut self, judge: Judge) -> Result<()> {
         while let Some(before) = self.best().cloned().filter(|_| !self.evaluator.is_spent()) {
-            let (mut own, whole): (Vec<_>, Vec<_>) = self.removals(&before).into_iter().partition(|it| !it.footprint.is_empty());
+            let (mut own, whole): (Vec<_>, Vec<_>) =
+                self.removals(&before).into_iter().partition(|it| !it.footprint.is_empty());
             if own.is_empty() && whole.is_empty() {
                 self.is_pruned = true;
                 break;
@@ -127,7 +128,9 @@ impl Search<'_> {
             idle.sort_by(|a, b| a.changed_code.cmp(&b.changed_code).then(b.gain.total_cmp(&a.gain)));
 
             let all: Vec<_> = idle.iter().map(|scored| scored.tried.clone()).collect();
-            let Some(after) = self.evaluator.estimate(vec![applied(&draft.estimate.choices, &all)])?.remove(0) else { break };
+            let Some(after) = self.evaluator.estimate(vec![applied(&draft.estimate.choices, &all)])?.remove(0) else {
+                break;
+            };
             let (mut doubtful, mut taken) = (Vec::new(), Vec::new());
             for scored in draft.score(all, &after) {
                 if scored.gain < 0.0 { doubtful.push(scored.tried) } else { taken.push(scored) }
@@ -138,7 +141,11 @@ impl Search<'_> {
             let rest = applied(&draft.estimate.choices, taken.iter().map(|scored| &scored.tried));
             dropped.extend(taken);
             removals = doubtful;
-            match (!removals.is_empty()).then(|| self.evaluator.estimate(vec![rest])).transpose()?.and_then(|mut it| it.remove(0)) {
+            match (!removals.is_empty())
+                .then(|| self.evaluator.estimate(vec![rest]))
+                .transpose()?
+                .and_then(|mut it| it.remove(0))
+            {
                 Some(estimate) => draft.advance(estimate),
                 None => break,
             }
@@ -169,7 +176,8 @@ impl Search<'_> {
                 (trial, [only]) => self.record(&only.tried, trial.map(|trial| trial.cost() - best.cost())),
                 _ => {
                     let harmless = Some(set.partition_point(|scored| !scored.changed_code));
-                    let (first, second) = set.split_at(harmless.filter(|it| (1..set.len()).contains(it)).unwrap_or(set.len() / 2));
+                    let (first, second) =
+                        set.split_at(harmless.filter(|it| (1..set.len()).contains(it)).unwrap_or(set.len() / 2));
                     pending.extend([second, first]);
                 }
             }

@@ -109,7 +109,12 @@ impl Sharing {
                 let so_far = if length == 0 { self.places.get(&step) } else { Some(&repeat.others) };
                 let others: Vec<_> = so_far.into_iter().flatten().copied().filter(goes_on).collect();
                 if step != Step::BARRIER && own.len() + others.len() > 1 {
-                    pending.push(Repeat { length: length + 1, bytes: repeat.bytes + step.bytes(), own: own.into(), others });
+                    pending.push(Repeat {
+                        length: length + 1,
+                        bytes: repeat.bytes + step.bytes(),
+                        own: own.into(),
+                        others,
+                    });
                 }
             }
             repeats.extend((repeat.bytes > self.call_bytes).then_some(repeat));

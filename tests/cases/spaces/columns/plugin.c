@@ -38,6 +38,20 @@ static const char *columns(void) {
   for (size_t row = 0; row < sizes.len; row++)
     PRINT("alloca %lld\n", sizes.ptr[row].is_some ? (long long)sizes.ptr[row].val : -1);
 
+  irgym_column markers, constants, users, widths;
+  irgym_bytes results;
+  irgym_ir_allocas_marker_counts(&markers);
+  for (size_t row = 0; row < markers.len; row++) PRINT("markers %u\n", markers.ptr[row]);
+  irgym_ir_instructions_constant_counts(&constants);
+  irgym_ir_instructions_type_kinds(&results);
+  for (size_t row = 0; row < constants.len; row++)
+    PRINT("%.*s with %u constants\n", TEXT(type_names.ptr[results.ptr[row]]), constants.ptr[row]);
+  irgym_ir_integer_uses_instructions(&users);
+  irgym_ir_integer_uses_bits(&widths);
+  irgym_ir_integer_uses_unsigned(&as_unsigned);
+  for (size_t row = 0; row < users.len; row++)
+    PRINT("row %u uses i%u %llu\n", users.ptr[row], widths.ptr[row], as_unsigned.ptr[row]);
+
   irgym_ir_functions_argument_counts(&arguments);
   for (size_t row = 0; row < arguments.len; row++) PRINT("arguments %u\n", arguments.ptr[row]);
   return out;
