@@ -181,7 +181,7 @@ def seconds_a_step(envs: Any, seed: int, in_unison: bool) -> float:
 
 def vectors(uri: str, count: int) -> None:
     print(f"\nsteps a second on two cores over one, on {described(uri)}")
-    one_at_a_time, in_step = {"num_threads": 1}, {"num_threads": 2}
+    one_at_a_time, in_step = dict[str, Any](num_threads=1), dict[str, Any](num_threads=2)
     for what, sizes, pace, target in [
         ("2 envs over 1, taking the same actions", (1, 2), in_step, 1.7),
         ("16 envs with actions of their own, in step", (16, 16), in_step, None),

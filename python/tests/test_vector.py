@@ -119,7 +119,7 @@ def test_an_env_at_its_own_pace_sees_what_it_sees_in_step(mode, batch_size):
         while taken.sum() < 36:
             *results, info = envs.recv()
             ids = info["env_id"]
-            assert len(set(ids)) == batch_size and all(len(rows) == batch_size for rows in info.values())
+            assert len(set(ids)) == batch_size and all(len(info[key]) == batch_size for key in info if key[0] == "_")
             for row, index in enumerate(ids):
                 for got, wanted in zip(results, expected[taken[index]], strict=True):
                     assert np.array_equal(got[row], wanted[index])

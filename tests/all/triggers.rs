@@ -28,9 +28,7 @@ fn a_pass_acts_on_the_functions_that_have_its_construct_as_under_stock_opt() {
     let mut acted = Vec::new();
     for target in [X86, THUMB] {
         let mut env = Env::new(program(&case("episodes/mixed.c"), &[target, &["-O2"]].concat()), settings()).unwrap();
-        for preparation in
-            ["no-op-module", "function(sroa,early-cse,simplifycfg<no-speculate-blocks>,loop(loop-rotate))"]
-        {
+        for preparation in ["no-op-module", "sroa", "early-cse,simplifycfg<no-speculate-blocks>,loop(loop-rotate)"] {
             env.step(preparation).unwrap();
             for action in &actions {
                 let mut fork = env.fork().unwrap();

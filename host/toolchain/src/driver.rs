@@ -89,11 +89,12 @@ impl Driver<'_> {
     pub fn obstacle(&self, flags: &Arguments) -> Result<Option<String>> {
         let obstacle = |flags: &Arguments| Ok(cc1::read(&self.back_end(flags)?, self.directory).err());
         let Some(found) = obstacle(flags)? else { return Ok(None) };
-        // The flag that brings it is the last of the shortest run of flags that has it.
+        // The flag that brings it is the last of the shortest run of flags that has it. Its value can change with the level.
+        let option = |obstacle: &str| obstacle.split('=').next().map(str::to_owned);
         let lengths: Vec<_> = (0..=flags.iter().len()).collect();
         let length = lengths.partition_point(|&length| {
             let shorter: Result<_> = obstacle(&flags.iter().take(length).cloned().collect());
-            !shorter.is_ok_and(|obstacle| obstacle.as_ref() == Some(&found))
+            !shorter.is_ok_and(|obstacle| obstacle.is_some_and(|it| option(&it.0) == option(&found.0)))
         });
         Ok(Some(match length.checked_sub(1).and_then(|last| flags.iter().nth(last)) {
             Some(typed) if typed.is("--config* --target=* -target -Xclang") => {
