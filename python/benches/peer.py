@@ -173,9 +173,13 @@ def seconds_a_step(envs: Any, seed: int, in_unison: bool) -> float:
             envs.step(actions)
     else:
         envs.async_reset()
-        for _ in range(envs.num_envs * (STEPS + 1) // envs.batch_size):
+        batch_size, under_way = envs.batch_size, envs.num_envs
+        while under_way:
+            envs.batch_size = min(batch_size, under_way)
             ready = [index for index in envs.recv()[-1]["env_id"] if plans[index]]
             envs.send([plans[index].pop(0) for index in ready], ready)
+            under_way -= envs.batch_size - len(ready)
+        envs.batch_size = batch_size
     return (perf_counter() - started) / STEPS / int(envs.num_envs)
 
 
@@ -185,7 +189,7 @@ def vectors(uri: str, count: int) -> None:
     for what, sizes, pace, target in [
         ("2 envs over 1, taking the same actions", (1, 2), in_step, 1.7),
         ("16 envs with actions of their own, in step", (16, 16), in_step, None),
-        ("16 envs with actions of their own, asynchronous", (16, 16), in_step | {"batch_size": 1}, 1.8),
+        ("16 envs with actions of their own, asynchronous", (16, 16), {"batch_size": 4}, 1.8),
     ]:
         settings: dict[str, Any] = {"benchmark": uri, "reward_space": "IrInstructionCount"}
         with ExitStack() as stack:
@@ -193,7 +197,7 @@ def vectors(uri: str, count: int) -> None:
                 stack.enter_context(closing(gymnasium.make_vec("irgym/llvm-v0", size, **(settings | own))))
                 for size, own in zip(sizes, [one_at_a_time, pace], strict=True)
             ]
-            seeds, in_unison = range(1 + max(count // sizes[1], 5)), sizes[0] == 1
+            seeds, in_unison = range(1 + max(count // sizes[1], 7)), sizes[0] == 1
             report(what, [[seconds_a_step(envs, seed, in_unison) for envs in sides] for seed in seeds][1:], target)
     report("the machine's limit: 2 processes over 1, never in step", list(alone_and_in_pairs(uri, count))[1:], None)
 

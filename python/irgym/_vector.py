@@ -46,6 +46,8 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
         self.num_threads = len(os.sched_getaffinity(0)) if num_threads is None else num_threads
         if min(num_envs, self.num_threads) < 1:
             raise UsageError("num_envs and num_threads must be 1 or more")
+        # Results are taken one by one, and a spare step keeps the core busy meanwhile.
+        self._flight_threads = num_threads or 2 * self.num_threads
         self.batch_size = num_envs if batch_size is None else batch_size
         if not 1 <= self.batch_size <= num_envs:
             raise UsageError(f"batch_size must be from 1 to num_envs, which is {num_envs}")
@@ -176,7 +178,7 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _under_way(self) -> Flights[Landing]:
         if self._flights is None or self._flights.is_inherited:
-            self._flights = Flights(self.num_threads)
+            self._flights = Flights(self._flight_threads)
         return self._flights
 
     def _abandon(self) -> None:

@@ -35,7 +35,7 @@ struct File<'a> {
     instructions: f64,
     /// What it has lately gained for its effort.
     rate: f64,
-    /// The time spent in its rounds.
+    /// Its share of the time spent in its rounds.
     elapsed: Duration,
 }
 
@@ -177,6 +177,8 @@ impl<'a> Schedule<'a> {
                         0
                     } else if self.checker.is_some() {
                         1
+                    } else if count >= 4 * jobs {
+                        jobs
                     } else {
                         jobs.div_ceil(4).min(count)
                     };
@@ -195,7 +197,7 @@ impl<'a> Schedule<'a> {
                 search.round(width, progress, judge)?;
                 let used = (search.evaluator.effort - effort).max(1.0);
                 file.rate = 0.8 * file.rate + 0.2 * (cost - search.hoped_cost()).max(0.0) / used;
-                file.elapsed += started.elapsed();
+                file.elapsed += started.elapsed() / open.len() as u32;
                 Ok(())
             });
             let taken = self.take_total(self.total);
@@ -272,7 +274,9 @@ impl<'a> Schedule<'a> {
             self.files.iter().map(|file| file.seconds_each() * effort(&file.search)).sum()
         };
         let checking = seconds(|search| search.checking_effort());
-        let pruning = if self.options.prune { seconds(|search| search.pruning_effort()) } else { 0.0 };
+        // A file's first gain is worth more than another's shorter recipe.
+        let have_all_begun = self.searches().all(|it| it.is_exhausted || it.evaluator.counts.evaluations > 0);
+        let pruning = if self.options.prune && have_all_begun { seconds(|search| search.pruning_effort()) } else { 0.0 };
         let share = if self.project.units[0].image.is_some() { IMAGES_PRUNING_SHARE } else { PRUNING_SHARE };
         Duration::from_secs_f64(checking + pruning.min(budget.as_secs_f64() * share)) + self.last_timing(budget)
     }
