@@ -30,7 +30,7 @@ fn a_renamed_copy_of_textsize_gets_the_same_recipe_and_its_hints_decide_the_rest
     let copy = ["--no-builtin-plugins", "--plugin", "bulk.wasm", "--cost", "Rom"];
     let files = ["ledger.c", "main.c", "--fresh"];
     let search = |cost: &[&str]| {
-        tune(&folder, &[&files, cost, &["--evaluations", "60", "--"], THUMB]);
+        tune(&folder, &[&files, cost, &["--evaluations", "120", "--"], THUMB]);
         let mut recipe: Json = serde_json::from_slice(&folder.read("out/recipe.json")).unwrap();
         let report = String::from_utf8(folder.read("out/report.html")).unwrap();
         assert!(report.contains("By section") && report.contains("By function"));

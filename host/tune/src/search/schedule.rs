@@ -276,7 +276,8 @@ impl<'a> Schedule<'a> {
         let checking = seconds(|search| search.checking_effort());
         // A file's first gain is worth more than another's shorter recipe.
         let have_all_begun = self.searches().all(|it| it.is_exhausted || it.evaluator.counts.evaluations > 0);
-        let pruning = if self.options.prune && have_all_begun { seconds(|search| search.pruning_effort()) } else { 0.0 };
+        let pruning =
+            if self.options.prune && have_all_begun { seconds(|search| search.pruning_effort()) } else { 0.0 };
         let share = if self.project.units[0].image.is_some() { IMAGES_PRUNING_SHARE } else { PRUNING_SHARE };
         Duration::from_secs_f64(checking + pruning.min(budget.as_secs_f64() * share)) + self.last_timing(budget)
     }
