@@ -23,7 +23,7 @@ const PATIENCE: u32 = 200;
 /// The most of a time budget that is held back for pruning.
 const PRUNING_SHARE: f64 = 0.35;
 /// An image gets few evaluations, and its search is still gaining at the end.
-const IMAGES_PRUNING_SHARE: f64 = 0.08;
+const IMAGES_PRUNING_SHARE: f64 = 0.2;
 /// What it takes to price the flags that are advised for an image, as an effort.
 const ADVISING: f64 = 8.0;
 
