@@ -53,3 +53,12 @@ fn such_a_budget_loses_nothing_that_an_earlier_run_won() {
     assert!(first["best"].as_f64() < first["baseline"].as_f64());
     assert_eq!(second["best"], first["best"]);
 }
+
+/// Inlining one call of a helper can remove the helper and grow its other caller. That is no gain, and must not keep
+/// the true ones out.
+#[test]
+fn inlining_that_wins_is_kept() {
+    let source = format!("{}/ldo.c", corpus("lua"));
+    let outcome = tune(&Folder::new(), &[&[&source, "--evaluations", "300", "--no-prune", "--", "-w"], THUMB]);
+    assert!(outcome["won_by"]["inlining"].as_f64() > Some(0.0), "{}", outcome["won_by"]);
+}

@@ -82,25 +82,42 @@ impl Search<'_> {
 
         // A winner that shares a function with a better one is tried again on top of that.
         let mut left_out: Vec<_> = winners.into_iter().map(|scored| scored.tried).collect();
-        let mut best = take_disjoint(&mut left_out);
-        // Choices for the middle end reach beyond their footprints, so they have to win together too.
-        for _ in 0..if best.is_empty() { 0 } else { 2 } {
-            let merged = applied(&draft.estimate.choices, &best);
-            let Some(merged) = self.evaluator.off_budget(|it| it.estimate(vec![merged]))?.remove(0) else { break };
-            let scored = draft.score(best.clone(), &merged);
-            let together =
-                Move { footprint: best.iter().flat_map(|it| it.footprint.clone()).collect(), ..Move::default() };
-            if part == Part::BackEnd || draft.score(vec![together], &merged)[0].gain > 0.0 {
-                draft.won.extend(scored.into_iter().map(|scored| (part, scored)));
-                draft.advance(merged);
-                break;
+        let best = take_disjoint(&mut left_out);
+        // Choices for the middle end reach beyond their footprints, so one may only seem to win. Alone, it cannot.
+        if !best.is_empty() && !self.merge(&mut draft, part, &best)? {
+            let mut alone = self.try_on(&draft, best.iter().take(width).map(|it| vec![it.clone()]).collect())?;
+            left_out.extend(best.into_iter().skip(width));
+            alone.retain(|scored| scored.gain > 0.0);
+            alone.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+            let true_winners: Vec<_> = alone.into_iter().map(|scored| scored.tried).collect();
+            if !true_winners.is_empty() && !self.merge(&mut draft, part, &true_winners)? {
+                self.merge(&mut draft, part, &true_winners[..1])?;
+                left_out.extend(true_winners.into_iter().skip(1));
             }
-            left_out.extend(best.drain(best.len() / 2..));
         }
         left_out.retain(|other| applied(&draft.estimate.choices, [other]) != draft.estimate.choices);
         left_out.into_iter().for_each(|other| self.proposer.retry(part, other));
         self.draft = Some(draft);
         Ok(())
+    }
+
+    /// Adds the moves to the draft, if together they keep at least half of what they seem to gain one by one.
+    fn merge(&mut self, draft: &mut Draft, part: Part, moves: &[Move]) -> Result<bool> {
+        let merged = applied(&draft.estimate.choices, moves);
+        let Some(merged) = self.evaluator.off_budget(|it| it.estimate(vec![merged]))?.remove(0) else {
+            return Ok(false);
+        };
+        let scored = draft.score(moves.into(), &merged);
+        if part != Part::BackEnd {
+            let footprint = moves.iter().flat_map(|it| it.footprint.clone()).collect();
+            let together = draft.score(vec![Move { footprint, ..Move::default() }], &merged)[0].gain;
+            if together <= (scored.iter().map(|it| it.gain).sum::<f64>() / 2.0).max(0.0) {
+                return Ok(false);
+            }
+        }
+        draft.won.extend(scored.into_iter().map(|scored| (part, scored)));
+        draft.advance(merged);
+        Ok(true)
     }
 
     /// Compiles the draft, and keeps what gains.

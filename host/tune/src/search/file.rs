@@ -226,7 +226,7 @@ impl<'a> Search<'a> {
         let floor = self.rates.values().copied().map(rate).sum::<f64>() / 4.0 + f64::MIN_POSITIVE * 1e9;
         let standing = |part| match part {
             Part::BackEnd => 1.0,
-            Part::MiddleEnd if self.evaluator.cost.is_priced => 0.1,
+            Part::MiddleEnd | Part::Inlining if self.evaluator.cost.is_priced => 0.1,
             Part::MiddleEnd => 0.4,
             _ if self.evaluator.cost.is_priced => 0.03,
             _ => 0.5,

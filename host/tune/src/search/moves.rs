@@ -143,7 +143,11 @@ impl<'a> Calls<'a> {
         let Some(index) = self.index(function) else { return vec![function.clone()] };
         match choice.kind() {
             "inline-call" | "keep-call" => {
-                self.footprint(standing, self.index(choice.text()).unwrap_or(index), [index])
+                let callee = self.index(choice.text()).unwrap_or(index);
+                // LLVM inlines the last call of a local function, so the other caller changes too.
+                let is_one_of_two = self.functions[callee].is_local && self.callers[callee].len() == 2;
+                let others = self.callers[callee].iter().copied().filter(|_| is_one_of_two);
+                self.footprint(standing, callee, others.chain([index]))
             }
             "inline" => self.footprint(standing, index, self.callers[index].iter().copied()),
             _ if !standing.prices.contains_key(function) => {
