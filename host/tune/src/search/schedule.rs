@@ -22,6 +22,8 @@ const WIDTH: usize = 8;
 const PATIENCE: u32 = 200;
 /// The most of a time budget that is held back for pruning.
 const PRUNING_SHARE: f64 = 0.35;
+/// Pruning is slower for its effort than searching is, since many of its compiles wait for the one before.
+const PRUNING_SLOWNESS: f64 = 1.7;
 /// An image gets few evaluations, and its search is still gaining at the end.
 const IMAGES_PRUNING_SHARE: f64 = 0.2;
 /// What it takes to price the flags that are advised for an image, as an effort.
@@ -276,8 +278,11 @@ impl<'a> Schedule<'a> {
         let checking = seconds(|search| search.checking_effort());
         // A file's first gain is worth more than another's shorter recipe.
         let have_all_begun = self.searches().all(|it| it.is_exhausted || it.evaluator.counts.evaluations > 0);
-        let pruning =
-            if self.options.prune && have_all_begun { seconds(|search| search.pruning_effort()) } else { 0.0 };
+        let pruning = if self.options.prune && have_all_begun {
+            PRUNING_SLOWNESS * seconds(|search| search.pruning_effort())
+        } else {
+            0.0
+        };
         let share = if self.project.units[0].image.is_some() { IMAGES_PRUNING_SHARE } else { PRUNING_SHARE };
         Duration::from_secs_f64(checking + pruning.min(budget.as_secs_f64() * share)) + self.last_timing(budget)
     }
