@@ -4,15 +4,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use irgym::{Engine, Level, Pool, Program, State};
-use irgym_protocol::ask;
+use irgym::{Engine, Pool, Program, State};
 use irgym_protocol::choices::table::{Scope, TABLE};
-use irgym_protocol::compile::{Lowered, Scrutiny, Setup};
+use irgym_protocol::compile::Lowered;
 use irgym_tune::{Choice, Choices};
 use object::elf::SHF_ALLOC;
 use object::{Object, ObjectSection, SectionFlags};
 
-use crate::harness::{program, settings};
+use crate::harness::{compile_under, program, settings};
 use crate::tune::{JOBS, TRAINING, TRAINING_FLAGS, paths, searched, triple_of};
 use crate::tune_targets::{MACHINES, Machine};
 
@@ -81,16 +80,8 @@ fn learn(machine: &Machine) {
 impl Training {
     /// `None` for a file that a guard refuses.
     fn compile(&self, choices: &Choices) -> Vec<Option<Lowered>> {
-        let request = |state| ask::Compile {
-            state,
-            setup: Setup { level: Level::Oz, whole: None, reference: None, sketch: None },
-            choices: choices.clone(),
-            scrutiny: Scrutiny::Quick,
-            afresh: false,
-            queries: Vec::new(),
-        };
-        let compile = |program| self.pool.with(|engine| State::new(engine, program).request(request));
-        self.pool.each(&self.programs, |program| compile(program).ok().map(|compiled| compiled.lowered))
+        let compile = |program| self.pool.with(|engine| compile_under(&mut State::new(engine, program), choices));
+        self.pool.each(&self.programs, |program| compile(program).ok())
     }
 }
 

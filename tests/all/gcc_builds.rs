@@ -35,7 +35,7 @@ fn cc(folder: &Folder, line: &str) -> Ran {
 }
 
 #[track_caller]
-fn quietly(ran: Ran) {
+pub fn quietly(ran: Ran) {
     assert_eq!((ran.status, &*ran.stderr), (Some(0), ""));
 }
 

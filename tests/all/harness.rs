@@ -5,8 +5,11 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use irgym::{Env, Notice, Program, ProgramSpec, Settings};
+use irgym::{Env, Level, Notice, Program, ProgramSpec, Settings, State};
 use irgym_process::tools;
+use irgym_protocol::ask;
+use irgym_protocol::choices::Choices;
+use irgym_protocol::compile::{Lowered, Scrutiny, Setup};
 use serde_json::Value as Json;
 
 pub const IRGYM: &str = env!("CARGO_BIN_EXE_irgym");
@@ -242,4 +245,17 @@ pub fn assert_page_is_current(path: &str, page: &str) {
 pub fn resident_bytes(id: u32) -> u64 {
     let pages = std::fs::read_to_string(format!("/proc/{id}/statm")).unwrap_or_default();
     pages.split(' ').nth(1).map_or(0, |pages| pages.parse::<u64>().unwrap() * 4096)
+}
+
+/// Asks a worker directly for an object at `-Oz`, past whatever `tune` and `cc` do first.
+pub fn compile_under(state: &mut State, choices: &Choices) -> irgym::Result<Lowered> {
+    let compiled = state.request(|state| ask::Compile {
+        state,
+        setup: Setup { level: Level::Oz, whole: None, reference: None, sketch: None },
+        choices: choices.clone(),
+        scrutiny: Scrutiny::Quick,
+        afresh: false,
+        queries: Vec::new(),
+    });
+    Ok(compiled?.lowered)
 }

@@ -1,30 +1,19 @@
 //! Preconditions and guards sit below the search, so whoever asks for a compile meets them.
 
-use irgym::{Engine, ErrorKind, Level, Result, State};
-use irgym_protocol::ask;
+use irgym::{Engine, ErrorKind, Result, State};
 use irgym_protocol::choices::Choices;
-use irgym_protocol::compile::{Scrutiny, Setup};
 use serde_json::{Value as Json, json};
 
 use crate::forced::force;
-use crate::harness::{Folder, THUMB, assert_says, program, settings};
+use crate::harness::{Folder, THUMB, assert_says, compile_under, program, settings};
 use crate::tune::tune;
 
 const TRIPLE: &str = "thumbv7m-unknown-none-eabi";
 
-/// Asks a worker directly, past whatever `tune` and `cc` do first.
 fn compile(path: &str, choices: Json) -> Result<Vec<u8>> {
     let choices: Choices = serde_json::from_value(choices).unwrap();
     let mut state = State::new(&Engine::without_plugins(settings()), &program(path, THUMB));
-    let compiled = state.request(|state| ask::Compile {
-        state,
-        setup: Setup { level: Level::Oz, whole: None, reference: None, sketch: None },
-        choices: choices.clone(),
-        scrutiny: Scrutiny::Quick,
-        afresh: false,
-        queries: Vec::new(),
-    });
-    compiled.map(|compiled| compiled.lowered.object.to_vec())
+    compile_under(&mut state, &choices).map(|lowered| lowered.object.to_vec())
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `irgym cc --preset size`.
 
 use crate::gcc::{run, words};
+use crate::gcc_builds::quietly;
 use crate::harness::{Folder, IRGYM, Ran, THUMB, assert_says, case, corpus};
 use crate::tune::{flash, project};
 use crate::tune_cc::output_of;
@@ -10,11 +11,6 @@ const GCC: &str = "arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb -ffunction-sections
 
 fn preset(folder: &Folder, arguments: &[&[&str]]) -> Ran {
     folder.irgym(&[&["cc", "--preset", "size"], &arguments.concat()[..]].concat())
-}
-
-#[track_caller]
-fn quietly(ran: Ran) {
-    assert_eq!((ran.status, &*ran.stderr), (Some(0), ""));
 }
 
 #[test]
@@ -85,4 +81,13 @@ fn in_a_gcc_build_the_smaller_object_stands() {
     }
     assert!(flash(&folder, "scan.o") < flash(&folder, "scan-gcc.o"));
     assert!(folder.read("less.o") == folder.read("less-gcc.o"));
+}
+
+#[test]
+fn in_a_gcc_build_clangs_own_object_stands_where_it_is_the_smallest() {
+    let folder = Folder::new();
+    folder.write("sum.c", "int sum(int a, int b) { return a + b; }");
+    run(&folder, &format!("{GCC} -O0 -c sum.c -o gcc.o")).ok();
+    quietly(preset(&folder, &[&words(&format!("--strict {GCC} -O0 -c sum.c"))]));
+    assert!(flash(&folder, "sum.o") < flash(&folder, "gcc.o"));
 }

@@ -42,7 +42,7 @@ fn a_limit_holds_for_plain_sources() {
     let (loose, tight) = (tune("IrInstructionCount=100000"), tune("IrInstructionCount=1"));
     assert!(loose["best"].as_i64() < loose["baseline"].as_i64(), "{loose:#}");
     // Only a candidate that is compiled whole can be held to a limit.
-    assert!(tight["best"] == tight["baseline"] && tight["over_limit"].as_u64() > Some(4), "{tight:#}");
+    assert!(tight["best"] == tight["baseline"] && tight["over_limit"] == 12, "{tight:#}");
 }
 
 #[test]

@@ -111,7 +111,7 @@ impl<G: Guide> Cc<'_, G> {
         }
         let reference = Bytes::new(reference?.into());
         let start = Start { sources: vec![named_as(source, &chain)], reference: Some(reference.clone()) };
-        let tuned = if written.is_some() { self.guide.object(known, start, None)? } else { None };
+        let tuned = if written.is_some() { self.guide.object(known, start, None)?.ours() } else { None };
         let object = tuned.map(|tuned| write_side_outputs(tuned, &chain)).transpose()?.unwrap_or(reference);
         write_object(if is_piped { "-".as_ref() } else { &path }, &object).map(|()| status)
     }
@@ -175,7 +175,7 @@ impl<G: Guide> Cc<'_, G> {
             start.sources.push(named_as(source, &first));
         }
         let clangs = start.reference.clone();
-        let tuned = self.guide.object(known, start, link)?.map(|tuned| write_side_outputs(tuned, &first));
+        let tuned = self.guide.object(known, start, link)?.ours().map(|tuned| write_side_outputs(tuned, &first));
         Ok(tuned.transpose()?.or(clangs).map_or(Made::Nothing, Made::Object))
     }
 

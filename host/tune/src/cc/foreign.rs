@@ -18,7 +18,7 @@ use irgym_toolchain::foreground::is_kept;
 use irgym_toolchain::gcc::{self, OrUnfit, Original, Unfit};
 
 use super::Call;
-use super::guide::{Guide, Known, Start};
+use super::guide::{Guide, Guided, Known, Start};
 use crate::source::Source;
 
 struct Foreign<'a, G> {
@@ -117,13 +117,13 @@ impl<G: Guide> Foreign<'_, G> {
         let tuned =
             self.guide.object(known, Start { sources: vec![source.clone()], reference: Some(clangs.clone()) }, None)?;
         let mut tuned = match tuned {
-            // Something has kept the choices away, and has been named.
-            None if self.guide.has_choices(known) => return Ok(Ok(None)),
+            Guided::Ours(tuned) => tuned,
+            Guided::Unfit => return Ok(Ok(None)),
             // Only a compile of ours hands back the stack usage of what replaces GCC's code.
-            None if source.flags.has("-fstack-usage") => {
+            Guided::Clangs if source.flags.has("-fstack-usage") => {
                 self.guide.workshop().compiler(&source, Some(clangs))?.compile(&Choices::default())?
             }
-            tuned => tuned.unwrap_or(Lowered { object: clangs, ..Lowered::default() }),
+            Guided::Clangs => Lowered { object: clangs, ..Lowered::default() },
         };
         tuned.object = Bytes::new(translation.finish(&tuned.object)?.into());
         let is_small = || if level == Level::Oz { gcc::check_size(theirs, &tuned.object) } else { Ok(()) };

@@ -32,6 +32,21 @@ pub(super) struct Start {
     pub reference: Option<Bytes>,
 }
 
+/// What comes of following a guide.
+pub(super) enum Guided {
+    Ours(Lowered),
+    /// It leads to clang's own code.
+    Clangs,
+    /// Something has kept its choices away, and has been named.
+    Unfit,
+}
+
+impl Guided {
+    pub fn ours(self) -> Option<Lowered> {
+        if let Self::Ours(lowered) = self { Some(lowered) } else { None }
+    }
+}
+
 pub(super) trait Guide {
     /// What it has for some inputs.
     type Entry: Clone;
@@ -55,11 +70,8 @@ pub(super) trait Guide {
     /// False where another compiler's object is known to be as good.
     fn could_win(&self, known: &Known<Self::Entry>) -> Result<bool>;
 
-    /// False where it gives clang's own code.
-    fn has_choices(&self, known: &Known<Self::Entry>) -> bool;
-
-    /// `None` where clang's own compile stands. `link` is the command's own, if it links.
-    fn object(&self, known: &Known<Self::Entry>, start: Start, link: Option<Link>) -> Result<Option<Lowered>>;
+    /// `link` is the command's own, if it links.
+    fn object(&self, known: &Known<Self::Entry>, start: Start, link: Option<Link>) -> Result<Guided>;
 
     /// Turns a failure that the guide or the source is to blame for into a note.
     fn unless_unfit<T>(&self, known: &Known<Self::Entry>, result: Result<T>) -> Result<Option<T>> {

@@ -6,7 +6,7 @@ use irgym_protocol::{Error, ErrorKind, Level, Result};
 use irgym_toolchain::{Arguments, gcc};
 
 use super::Call;
-use super::guide::{Guide, Known, Start, Workshop, compiled_inputs};
+use super::guide::{Guide, Guided, Known, Start, Workshop, compiled_inputs};
 use crate::evaluate::whole::Link;
 use crate::search::offer::preset_choices;
 use crate::source::Source;
@@ -62,11 +62,8 @@ impl Guide for Preset<'_> {
         Ok(true)
     }
 
-    fn has_choices(&self, _: &Known<()>) -> bool {
-        true
-    }
-
-    fn object(&self, known: &Known<()>, start: Start, _: Option<Link>) -> Result<Option<Lowered>> {
-        self.unless_unfit(known, self.compile(start)).map(Option::flatten)
+    fn object(&self, known: &Known<()>, start: Start, _: Option<Link>) -> Result<Guided> {
+        let compiled = self.unless_unfit(known, self.compile(start))?;
+        Ok(compiled.map_or(Guided::Unfit, |ours| ours.map_or(Guided::Clangs, Guided::Ours)))
     }
 }

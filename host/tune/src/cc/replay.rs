@@ -7,7 +7,7 @@ use irgym_protocol::{Error, Result};
 use irgym_toolchain::Arguments;
 
 use super::Call;
-use super::guide::{self, Guide, Start, Workshop};
+use super::guide::{self, Guide, Guided, Start, Workshop};
 use super::known::{self, Entry};
 use crate::evaluate::compiler::{Compiler, Parts};
 use crate::evaluate::whole::{self, Link};
@@ -65,23 +65,22 @@ impl<'a> Guide for Replay<'a> {
         }
     }
 
-    fn has_choices(&self, known: &Known<'a>) -> bool {
-        !known.entry.file.choices.is_empty()
-    }
-
-    fn object(&self, known: &Known<'a>, start: Start, link: Option<Link>) -> Result<Option<Lowered>> {
+    fn object(&self, known: &Known<'a>, start: Start, link: Option<Link>) -> Result<Guided> {
         let known = &self.narrowed(known, &start.sources[0])?;
-        if !self.has_choices(known) && start.reference.is_some() {
-            return self.note_if_edited(known).map(|()| None);
+        if known.entry.file.choices.is_empty() && start.reference.is_some() {
+            return self.note_if_edited(known).map(|()| Guided::Clangs);
         }
-        let Some(compiler) = self.unless_unfit(known, self.compiler(known, start, link))? else { return Ok(None) };
-        match self.unless_unfit(known, self.compile(known, &compiler))?.flatten() {
+        let Some(compiler) = self.unless_unfit(known, self.compiler(known, start, link))? else {
+            return Ok(Guided::Unfit);
+        };
+        let lowered = match self.unless_unfit(known, self.compile(known, &compiler))?.flatten() {
             None if compiler.setup.whole.is_some() => {
                 let object = self.unless_unfit(known, compiler.lto_object(self.call.settings.timeout))?;
-                Ok(object.map(|object| Lowered { object, ..Lowered::default() }))
+                object.map(|object| Lowered { object, ..Lowered::default() })
             }
-            lowered => Ok(lowered),
-        }
+            lowered => lowered,
+        };
+        Ok(lowered.map_or(Guided::Unfit, Guided::Ours))
     }
 }
 

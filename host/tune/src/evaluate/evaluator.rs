@@ -169,7 +169,7 @@ impl<'a> Evaluator<'a> {
             let (choices, is_new) = candidate.as_ref().filter(|_| !self.is_late())?;
             let estimate = estimator.estimate(choices);
             let checked = estimate.as_ref().ok().filter(|_| self.checks_estimates);
-            Some((checked.and_then(|it| estimator.check(it).ok()), estimate, *is_new))
+            Some((checked.map(|it| estimator.check(it)), estimate, *is_new))
         });
         let estimator = self.estimator.insert(estimator);
         let mut estimates = Vec::new();
@@ -178,9 +178,14 @@ impl<'a> Evaluator<'a> {
             self.counts.evaluations += u64::from(is_new);
             estimates.push(match result {
                 Some((mismatches, Ok(estimate), _)) => {
-                    if let Some(mismatches) = mismatches {
-                        self.counts.compared += estimate.functions.len() as u64;
-                        self.counts.mismatched += mismatches.len() as u64;
+                    match mismatches {
+                        // Only a whole object meets the guards.
+                        Some(Err(error)) if error.kind != ErrorKind::Refused => return Err(error),
+                        Some(Ok(mismatches)) => {
+                            self.counts.compared += estimate.functions.len() as u64;
+                            self.counts.mismatched += mismatches.len() as u64;
+                        }
+                        _ => {}
                     }
                     estimator.remember(&estimate);
                     self.effort += estimate.lowered;
@@ -193,6 +198,10 @@ impl<'a> Evaluator<'a> {
             });
         }
         Ok(estimates)
+    }
+
+    pub fn estimate_one(&mut self, choices: Choices) -> Result<Option<Arc<Estimate>>> {
+        Ok(self.estimate(vec![choices])?.remove(0))
     }
 
     /// Does work that follows from earlier candidates, so it is not counted and no limit stops it.

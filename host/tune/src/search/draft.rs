@@ -8,9 +8,10 @@ use irgym_protocol::choices::Name;
 
 use super::credit::Part;
 use super::file::{Judge, Search};
-use super::moves::{Move, Scored, applied, take_disjoint};
+use super::moves::{Move, Scored, Standing, applied, take_disjoint};
 use super::sharing::Sharing;
 use crate::evaluate::estimator::Estimate;
+use crate::evaluate::evaluator::Trial;
 
 /// A draft that does not gain when it is compiled is split, if it promised this share of the cost.
 const WORTH_A_SECOND_LOOK: f64 = 0.002;
@@ -53,6 +54,13 @@ impl Draft {
     }
 }
 
+impl Trial {
+    /// With what a draft has added to it.
+    pub(super) fn standing_with<'a>(&'a self, draft: Option<&'a Draft>) -> Standing<'a> {
+        draft.map_or(self.standing(), |draft| draft.estimate.standing())
+    }
+}
+
 impl Search<'_> {
     /// The draft that goes on from the current trial, or `None` if that cannot be priced by function.
     pub(super) fn take_draft(&mut self) -> Result<Option<Draft>> {
@@ -60,7 +68,7 @@ impl Search<'_> {
             return Ok(self.draft.take());
         }
         let base = self.current();
-        let estimate = self.evaluator.off_budget(|it| it.estimate(vec![base.choices.clone()]))?.remove(0);
+        let estimate = self.evaluator.off_budget(|it| it.estimate_one(base.choices.clone()))?;
         let started = self.evaluator.effort;
         Ok(estimate.map(|estimate| Draft { sharing: Sharing::new(&estimate), estimate, won: Vec::new(), started }))
     }
@@ -104,7 +112,7 @@ impl Search<'_> {
     /// Adds the moves to the draft, if together they keep at least half of what they seem to gain one by one.
     fn merge(&mut self, draft: &mut Draft, part: Part, moves: &[Move]) -> Result<bool> {
         let merged = applied(&draft.estimate.choices, moves);
-        let Some(merged) = self.evaluator.off_budget(|it| it.estimate(vec![merged]))?.remove(0) else {
+        let Some(merged) = self.evaluator.off_budget(|it| it.estimate_one(merged))? else {
             return Ok(false);
         };
         let scored = draft.score(moves.into(), &merged);
@@ -134,10 +142,8 @@ impl Search<'_> {
             let choices = variants.iter().map(|set| applied(&before.choices, set.iter().map(|(_, it)| &it.tried)));
             let trials = self.evaluator.off_budget(|it| it.evaluate_closely(choices.collect()))?;
             let is_refused = trials[0].as_ref().is_none_or(|all| all.cost() < before.cost());
-            let best_cost = self.best_cost();
-            if self.adopt(Part::BackEnd, trials.into_iter().flatten(), judge)? {
-                let gain = best_cost - self.best_cost();
-                *self.credit.entry(Part::BackEnd).or_default() -= gain;
+            if let Some(winner) = self.winner(trials.into_iter().flatten(), judge)? {
+                let gain = self.move_to(winner);
                 self.share_credit(gain, set);
             } else if let [(_, only)] = set {
                 self.proposer.bar(&only.tried);

@@ -2,11 +2,11 @@
 //!
 //! Nothing here reads a clock or depends on the order in which workers finish.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use fastrand::Rng;
-use irgym_protocol::choices::{Choice, Choices, Stage};
+use irgym_protocol::choices::{Choice, Choices, Name, Stage};
 use irgym_protocol::{Error, ErrorKind, Result};
 use irgym_toolchain::check::Verdict;
 
@@ -44,6 +44,8 @@ pub(crate) struct Search<'a> {
     /// Set when there is nothing left to try.
     pub is_exhausted: bool,
     pub is_pruned: bool,
+    /// The functions, or with `None` the module, that have lost a part since their others were weighed.
+    pub(super) thinned: HashSet<Option<Name>>,
     /// How much of the recipe the choices may take up, and how much the current ones do.
     pub(super) room: usize,
     pub(super) bytes: usize,
@@ -101,6 +103,7 @@ impl<'a> Search<'a> {
             idle_rounds: 0,
             is_exhausted,
             is_pruned: false,
+            thinned: HashSet::new(),
             strategy: options.strategy,
             rates: parts.into_iter().map(|part| (part, f64::INFINITY)).collect(),
             spent: BTreeMap::new(),
@@ -208,7 +211,7 @@ impl<'a> Search<'a> {
     /// `horizon` is about the effort that this file will get in all.
     fn next_part(&mut self, horizon: f64) -> Part {
         let current = self.current();
-        let standing = self.draft.as_ref().map_or(current.standing(), |draft| draft.estimate.standing());
+        let standing = current.standing_with(self.draft.as_ref());
         while let Some(&(part, share, most)) = OPENING.get(self.opened).filter(|_| !self.is_resumed) {
             let is_done = self.spent.get(&part).is_some_and(|spent| *spent >= most.min(share * horizon))
                 || (part == Part::Inlining && self.proposer.has_swept_inlining(standing));
@@ -263,13 +266,16 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Takes the best of the trials that is better than the current one and passes the judge.
-    pub(super) fn adopt(
+    fn adopt(&mut self, part: Part, trials: impl IntoIterator<Item = Arc<Trial>>, judge: Judge) -> Result<bool> {
+        Ok(self.winner(trials, judge)?.map(|winner| self.replace(part, winner)).is_some())
+    }
+
+    /// The best of the trials that is better than the current one and passes the judge.
+    pub(super) fn winner(
         &mut self,
-        part: Part,
         trials: impl IntoIterator<Item = Arc<Trial>>,
         judge: Judge,
-    ) -> Result<bool> {
+    ) -> Result<Option<Arc<Trial>>> {
         let current = self.current();
         let least_gain = self.evaluator.cost.least_gain(current.cost());
         let mut better: Vec<_> =
@@ -280,11 +286,10 @@ impl<'a> Search<'a> {
             if let Some(trial) = self.confirmed(trial, &current)?
                 && let Some(trial) = self.approved(&trial, current.cost().next_down(), judge)?
             {
-                self.replace(part, trial);
-                return Ok(true);
+                return Ok(Some(trial));
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     /// The best of many noisy values is mostly luck, so it has to win again, side by side with the one that it beat.
@@ -321,9 +326,15 @@ impl<'a> Search<'a> {
     }
 
     pub(super) fn replace(&mut self, part: Part, trial: Arc<Trial>) {
+        let gain = self.move_to(trial);
+        *self.credit.entry(part).or_default() += gain;
+    }
+
+    /// Returns the gain, which the caller must credit.
+    pub(super) fn move_to(&mut self, trial: Arc<Trial>) -> f64 {
         let before = self.best_cost();
         (self.bytes, self.current, self.draft) = (text_bytes(&trial.choices), Some(trial), None);
-        *self.credit.entry(part).or_default() += before - self.best_cost();
+        before - self.best_cost()
     }
 
     /// Takes back the gains since an earlier trial, or with none, all of them.

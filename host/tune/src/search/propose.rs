@@ -18,7 +18,7 @@ const SMALLEST_BYTES: f64 = 12.0;
 /// A function of more than this weight sits out some probes of the middle end, so that it does not hold up the rest.
 const HUGE: f64 = 4000.0;
 /// The weight of a probe of the back end. Setting one up takes about a tenth of that.
-pub(super) const PROBE_WEIGHT: f64 = 600.0;
+const PROBE_WEIGHT: f64 = 600.0;
 
 pub(crate) struct Proposer<'a> {
     pub offer: Offer,

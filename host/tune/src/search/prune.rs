@@ -27,7 +27,7 @@ impl Search<'_> {
     /// About the effort that it will take to prune the recipe.
     pub fn pruning_effort(&self) -> f64 {
         let Some(current) = self.current.as_ref().filter(|_| self.has_gain()) else { return 0.0 };
-        let standing = self.draft.as_ref().map_or(current.standing(), |draft| draft.estimate.standing());
+        let standing = current.standing_with(self.draft.as_ref());
         let all: f64 = standing.prices.values().map(|price| price.bytes).sum();
         let (mut lowering, mut optimising, mut most_in_one) = (0.0, 0.0, 0);
         for (function, choice) in standing.choices.parts() {
@@ -52,13 +52,27 @@ impl Search<'_> {
         result
     }
 
+    /// A part may have earned only beside one that has since been dropped. This uses the time that pruning left.
+    pub fn prune_again(&mut self, judge: Judge) -> Result<()> {
+        while self.is_pruned && !self.thinned.is_empty() && !self.evaluator.is_late() {
+            let thinned = std::mem::take(&mut self.thinned);
+            let mut earlier: Vec<_> = self.earnings.extract_if(.., |it| thinned.contains(&it.function)).collect();
+            let result = self.prune(judge);
+            let unweighed: HashSet<_> = self.best().into_iter().flat_map(|best| self.unweighed(best)).collect();
+            earlier.retain(|it| unweighed.contains(&(it.function.as_ref(), &it.choice)));
+            self.is_pruned = earlier.len() == unweighed.len();
+            self.earnings.extend(earlier);
+            result?;
+        }
+        Ok(())
+    }
+
     /// Functions come first, since they have most of the parts, and each costs little to weigh.
     fn prune_fully(&mut self, judge: Judge) -> Result<()> {
         while let Some(before) = self.best().cloned().filter(|_| !self.evaluator.is_spent()) {
             let (mut own, whole): (Vec<_>, Vec<_>) =
                 self.removals(&before).into_iter().partition(|it| !it.footprint.is_empty());
             if own.is_empty() && whole.is_empty() {
-                self.is_pruned = true;
                 break;
             }
             let weighed = self.earnings.len();
@@ -78,15 +92,22 @@ impl Search<'_> {
                 false => self.approved(&pruned, most, judge)?,
             };
             let Some(pruned) = pruned else { break };
+            let left: HashSet<_> = pruned.choices.parts().collect();
+            let dropped = before.choices.parts().filter(|part| !left.contains(part));
+            self.thinned.extend(dropped.map(|(function, _)| function.cloned()));
             self.replace(Part::Pruning, pruned);
         }
-        self.is_pruned |= self.best().is_none_or(|best| self.removals(best).is_empty());
+        self.is_pruned = self.best().is_none_or(|best| self.unweighed(best).is_empty());
         Ok(())
     }
 
-    /// For each part that is not yet known to earn.
-    fn removals(&self, best: &Trial) -> Vec<Move> {
+    /// Each part that is not yet known to earn.
+    fn unweighed<'a>(&self, best: &'a Trial) -> Vec<(Option<&'a Name>, &'a Choice)> {
         let known: HashSet<_> = self.earnings.iter().map(|it| (it.function.as_ref(), &it.choice)).collect();
+        best.choices.parts().filter(|part| !known.contains(part)).collect()
+    }
+
+    fn removals(&self, best: &Trial) -> Vec<Move> {
         let removal = |(function, choice): (Option<&Name>, &Choice)| {
             let priced = function.filter(|_| self.evaluator.cost.is_priced);
             let footprint = priced.map(|name| self.proposer.calls.footprint_of(best.standing(), name, choice));
@@ -96,7 +117,7 @@ impl Search<'_> {
             };
             Move { edits: vec![edit], footprint: footprint.unwrap_or_default(), entries: Vec::new() }
         };
-        best.choices.parts().filter(|part| !known.contains(part)).map(removal).collect()
+        self.unweighed(best).into_iter().map(removal).collect()
     }
 
     /// Tries the recipe without each part, and returns the removals that cost nothing.
@@ -128,7 +149,7 @@ impl Search<'_> {
             idle.sort_by(|a, b| a.changed_code.cmp(&b.changed_code).then(b.gain.total_cmp(&a.gain)));
 
             let all: Vec<_> = idle.iter().map(|scored| scored.tried.clone()).collect();
-            let Some(after) = self.evaluator.estimate(vec![applied(&draft.estimate.choices, &all)])?.remove(0) else {
+            let Some(after) = self.evaluator.estimate_one(applied(&draft.estimate.choices, &all))? else {
                 break;
             };
             let (mut doubtful, mut taken) = (Vec::new(), Vec::new());
@@ -141,11 +162,7 @@ impl Search<'_> {
             let rest = applied(&draft.estimate.choices, taken.iter().map(|scored| &scored.tried));
             dropped.extend(taken);
             removals = doubtful;
-            match (!removals.is_empty())
-                .then(|| self.evaluator.estimate(vec![rest]))
-                .transpose()?
-                .and_then(|mut it| it.remove(0))
-            {
+            match (!removals.is_empty()).then(|| self.evaluator.estimate_one(rest)).transpose()?.flatten() {
                 Some(estimate) => draft.advance(estimate),
                 None => break,
             }

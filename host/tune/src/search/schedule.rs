@@ -228,6 +228,7 @@ impl<'a> Schedule<'a> {
                 file.search.evaluator.deadline = deadline;
                 file.search.prune(judge)
             });
+            result = result.and_then(|()| self.for_each(&all, |file, judge| file.search.prune_again(judge)));
             result = result.and(self.take_total(self.total));
             self.return_to_chosen();
         }
