@@ -2,6 +2,7 @@
 //!
 //! Arguments name the topics to run. With none, all run.
 
+mod advisor;
 mod audit;
 mod baselines;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -14,6 +15,8 @@ mod images;
 mod measuring;
 mod preset;
 mod priors;
+#[path = "../../tests/all/probes.rs"]
+mod probes;
 #[path = "../../tests/all/random_episodes.rs"]
 mod random_episodes;
 mod ratio;
@@ -33,6 +36,7 @@ const TOPICS: &[(&str, fn())] = &[
     ("spaces", spaces::run),
     ("split", split::run),
     ("scripts", scripts::run),
+    ("advisor", advisor::run),
     ("preset", preset::run),
     ("tune-search", tune::search),
     ("tune-x86", tune::x86),

@@ -36,7 +36,7 @@ fn sandboxed_count() {
         call(ask::Export { state: 1, format: Format::Text }.into());
         time(|| {
             let queries = vec![query.clone()];
-            let reply = call(ask::Step { state: 1, branch: None, actions: Vec::new(), queries, known: 0 }.into());
+            let reply = call(ask::Step::plain(1, Vec::new(), queries).into());
             assert!(matches!(reply, ask::Reply::Step((_, _, values)) if values[0].is_ok()));
         })
     };

@@ -4,28 +4,11 @@ import importlib
 import sys
 
 import irgym_package
+from irgym_plugin import _tables  # noqa: F401
 from irgym_plugin._errors import PluginError, guarded
 from irgym_plugin._spaces import REGISTERED
 from wit_world import exports
-from wit_world.imports import (  # noqa: F401
-    allocas,
-    blocks,
-    calls,
-    commands,
-    functions,
-    globals,
-    immediates,
-    instructions,
-    integer_uses,
-    integers,
-    objects,
-    operands,
-    successors,
-    types,
-    value_types,
-    values,
-    whole,
-)
+from wit_world.imports import commands, frames, objects, others, remarks, routine_calls, routines, types  # noqa: F401
 
 sys.dont_write_bytecode = True
 importlib.import_module("plugin")

@@ -4,7 +4,7 @@ import importlib
 import sys
 
 import irgym_package
-from irgym_plugin import _settings
+from irgym_plugin import _settings, _tables  # noqa: F401
 from irgym_plugin._errors import PluginError, guarded
 from irgym_plugin.split import REGISTERED, Symbols
 from wit_world import exports

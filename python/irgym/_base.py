@@ -64,6 +64,7 @@ class BaseEnv:
         plugin_timeout: float | None = None,
         plugin_memory: int | None = None,
         worker_memory: int | None = None,
+        advisor: PathLike | None = None,
     ) -> None:
         if benchmark is not None and benchmarks is not None:
             raise UsageError("give benchmark= or benchmarks=, not both")
@@ -77,7 +78,7 @@ class BaseEnv:
         self._baselines = baselines or self._baselines
 
         self._settings = Settings.of(
-            plugins, timeout, allow_read, project, plugin_timeout, plugin_memory, worker_memory
+            plugins, timeout, allow_read, project, plugin_timeout, plugin_memory, worker_memory, advisor
         )
         self._extras = dataclasses.replace(Extras.of(copt, build, run, timeout), project=self._settings.project)
         if benchmarks is not None:

@@ -46,6 +46,7 @@ class Settings:
     plugin_timeout: float | None = None
     plugin_memory: int | None = None
     worker_memory: int | None = None
+    advisor: str | None = None
 
     @classmethod
     def of(
@@ -57,6 +58,7 @@ class Settings:
         plugin_timeout: float | None = None,
         plugin_memory: int | None = None,
         worker_memory: int | None = None,
+        advisor: PathLike | None = None,
     ) -> "Settings":
         for name, size in (("plugin_memory", plugin_memory), ("worker_memory", worker_memory)):
             if size is not None and not (isinstance(size, Integral) and 0 < size <= MOST_MEMORY):
@@ -65,7 +67,8 @@ class Settings:
         folders = tuple((plugin, os.path.abspath(folder)) for plugin, folder in (allow_read or {}).items())
         project = None if project is None else os.path.abspath(project)
         files = tuple(map(os.path.abspath, paths))
-        return cls(files, timeout, folders, project, plugin_timeout, plugin_memory, worker_memory)
+        advisor = None if advisor is None else os.path.abspath(advisor)
+        return cls(files, timeout, folders, project, plugin_timeout, plugin_memory, worker_memory, advisor)
 
 
 class Specs(Mapping[str, Spec]):

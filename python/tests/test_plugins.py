@@ -79,3 +79,32 @@ def test_every_id_steps(make, make_compat, id):
     observation, reward, *_ = theirs.step(103)
     assert ours.step(103)[1] == reward or id == "llvm-v0"
     assert observation.shape == (56,) if "autophase" in id else isinstance(observation, str) == ("-ir-" in id)
+
+
+def test_an_advisor_decides_in_an_env_and_its_state_replays_without_it(tmp_path, monkeypatch):
+    # The Rust tests have built the plugin SDK's dependencies there, which takes a minute.
+    home = Path(__file__).resolve().parents[2] / "target/tmp/home"
+    command = Path(worker_path() or os.environ["IRGYM_WORKER"]).with_name("irgym")
+    for words in ["new eager --kind advisor", "build eager"]:
+        variables = os.environ | {"IRGYM_HOME": str(home)}
+        subprocess.run([command, "plugin", *words.split()], cwd=tmp_path, env=variables, check=True)
+    monkeypatch.chdir(tmp_path)
+    given = {"benchmark": "builtin/json", "advisor": "eager.wasm", "options": {"eager.cost": 500}}
+    with irgym.make("llvm-v0", **given) as env, irgym.make("llvm-v0", benchmark="builtin/json") as plain:
+        for each in (env, plain):
+            each.reset()
+            each.step("clang<Oz>")
+        assert env.ir != plain.ir
+        assert env.observation["FlashOz"] == plain.observation["FlashBytes"]
+        assert any(remark["name"] == "Advised" for remark in env.observation["Remarks"])
+        with pickle.loads(pickle.dumps(env)) as twin:
+            assert twin.ir == env.ir
+        plain.restore_state(env.save_state())
+        assert plain.ir == env.ir
+
+        env.reset()
+        env.set_option("eager.cost", "much")
+        with pytest.raises(errors.PluginError, match=r"eager@0\.1\.0"):
+            env.step("clang<Oz>")
+    outcome = irgym.tune("builtin/crc32", tmp_path / "out", advisor="eager.wasm", evaluations=1, prune=False)
+    assert outcome.details["advisor"]["plugin"]["name"] == "eager"

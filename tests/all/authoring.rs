@@ -197,6 +197,20 @@ fn the_python_templates_run_and_exceptions_reach_the_user() {
     for (how, words) in mistakes {
         observe(&["-s", "Mistaken", "--option", &format!("Mistaken.how={how}")]).fails(1, &["memory-ops@0.1.0", words]);
     }
+    let cases = include_str!("../cases/authoring/cases.py");
+    let stops = [("spin", "time limit", "spin"), ("trap", "stopped", "mistaken"), ("nest", "Error", "nest")];
+    for (how, cause, function) in stops {
+        let line = 1 + cases.lines().position(|line| line.contains(&format!("# {how}s"))).unwrap();
+        let ran = observe(&["-s", "Mistaken", "--plugin-timeout", "3s", "--option", &format!("Mistaken.how={how}")]);
+        ran.fails(1, &[cause, &format!("in {function}, cases.py:{line}")]);
+    }
+    let known = json!({
+        "others": [8, 1, 3],
+        "flow": [[null, 0, 1], [0, 0, 0], [1.0, 1.0, 1.0], []],
+        "labels": [["external"], [{}], null, 8],
+        "machine": [["f"], ["f"], []],
+    });
+    assert_eq!(observe(&["-s", "Known"]).json()["Known"], known);
 }
 
 #[test]

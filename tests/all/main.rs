@@ -1,7 +1,9 @@
 //! The one test binary: a module a topic. Linking more would cost minutes.
 
 mod actions;
+mod advisors;
 mod agreement;
+mod analyses;
 mod archives;
 mod authoring;
 mod baselines;
@@ -48,12 +50,16 @@ mod outputs;
 mod own_passes;
 mod pipelines;
 mod plans;
+mod plugin_tests;
 mod preset;
+mod probes;
 mod project;
 mod random_episodes;
+mod reading;
 mod reals;
 mod recovery;
 mod released;
+mod remarks;
 mod rewards;
 mod sandbox;
 mod saved;
@@ -62,6 +68,7 @@ mod signals;
 mod sizes;
 mod spaces;
 mod split;
+mod stack;
 mod stock;
 mod textsize;
 mod toolchain;

@@ -12,9 +12,10 @@ use crate::toolchain;
 
 const COMPILE: [&str; 7] =
     ["--target=wasm32", "-O2", "-ffreestanding", "-nostdlibinc", "-mbulk-memory", "-fno-color-diagnostics", "-Wall"];
+/// For a trap's backtrace. They name no folder, so a plugin's checksum is the same wherever it is built.
+const LINES: [&str; 2] = ["-gline-tables-only", "-fdebug-compilation-dir=."];
 /// With the stack first, overflowing it traps and overwrites nothing.
-const LINK: [&str; 3] =
-    ["-nostdlib", "-mexec-model=reactor", "-Wl,--no-entry,--stack-first,-z,stack-size=1048576,--strip-debug"];
+const LINK: [&str; 3] = ["-nostdlib", "-mexec-model=reactor", "-Wl,--no-entry,--stack-first,-z,stack-size=1048576"];
 
 pub fn write_sdk(sdk: &Path) -> Result<()> {
     embedded::extract(&C_SDK, sdk)?;
@@ -59,7 +60,7 @@ pub fn build(folder: &Path) -> Result<Built> {
     let own = sources(folder)?.iter().map(|name| format!("./{name}")).collect();
     let rest =
         vec![bindings, scratch.word("bindings/observer_component_type.o"), "-o".into(), scratch.word("core.wasm")];
-    let finished = run([LINK.map(String::from).into(), own, runtime, rest].concat())?;
+    let finished = run([LINK.map(String::from).into(), LINES.map(String::from).into(), own, runtime, rest].concat())?;
     Ok(Built { component: component(&scratch.read("core.wasm", 1 << 30)?)?, warnings: finished.stderr.text() })
 }
 

@@ -21,10 +21,14 @@ const SAMPLES: [(&str, &[u8]); 5] = [
 const SCRIPT_STEPS: u64 = 200;
 
 /// The start of an imported interface's name, and what it lets a plugin do.
-const CAPABILITIES: [(&str, &str); 6] = [
+const CAPABILITIES: [(&str, &str); 10] = [
     ("irgym:ir/", "read the module"),
+    ("irgym:analysis/", "read the module"),
+    ("irgym:advice/call-site", "read the module"),
     ("irgym:symbols/", "read the module"),
     ("irgym:build/objects", "read the module's object code"),
+    ("irgym:machine/", "read the module's object code"),
+    ("irgym:spaces/", "read the spaces that it names, with no grant of theirs that it lacks"),
     ("irgym:script/", "drive environments"),
     ("irgym:build/commands", "use the build and run commands, if granted with --build and --run"),
     ("irgym:files/", "read a folder, if granted with --allow-read"),
@@ -84,11 +88,20 @@ pub fn check(file: &Path, programs: Vec<Program>, mut settings: Settings) -> Res
         trials.push(trial("plan", true, &engines, &programs, plan)?);
     }
     if manifest.kind == PluginKind::Script {
-        let scripts = [Script::load(file, settings.clone())?, Script::load(file, settings)?];
+        let scripts = [Script::load(file, settings.clone())?, Script::load(file, settings.clone())?];
         let mut short = Run::default();
         short.budget.steps = SCRIPT_STEPS;
         let run = |script: &Script, program: &Program| timed(|| Ok(script.run(program, &short)?.value));
         trials.push(trial("run", true, &scripts, &programs, run)?);
+    }
+    if manifest.kind == PluginKind::Advisor {
+        settings.advisor = Some(file.into());
+        let engines = [Engine::new(settings.clone())?, Engine::new(settings)?];
+        let decide = |engine: &Engine, program: &Program| {
+            let mut env = Env::on(engine, program.clone())?;
+            timed(|| env.step("clang<Oz>").map(|_| env.actions().to_vec()))
+        };
+        trials.push(trial("inline", true, &engines, &programs, decide)?);
     }
     let memory = engines[0].call(PluginMemory { plugin: plugin.source.digest })?;
     let memory = (manifest.kind == PluginKind::Observer).then_some(memory);

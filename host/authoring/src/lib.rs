@@ -2,6 +2,7 @@
 
 mod build;
 mod c;
+mod cases;
 mod check;
 mod component;
 mod embedded;
@@ -11,6 +12,7 @@ mod template;
 mod toolchain;
 
 pub use build::{Language, build};
+pub use cases::{Cases, Verdict};
 pub use check::{Outcome, Report, Trial, check};
 pub use component::Built;
 pub use template::{Kind, create};

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cargo_config2::{Config, PathAndArgs, ResolveOptions};
 use irgym_process::{Scratch, files};
 use irgym_protocol::{Error, Result};
 use serde::Deserialize;
@@ -10,6 +11,8 @@ use serde::Deserialize;
 use crate::component::{Built, component};
 use crate::embedded::{self, RUST_SDK, SDK_FOLDER, WIT};
 use crate::toolchain::{self, SharedFolder, word};
+
+const TARGET: &str = "wasm32-unknown-unknown";
 
 /// One of cargo's JSON messages about a file that it made.
 #[derive(Deserialize)]
@@ -39,7 +42,8 @@ pub fn build(folder: &Path) -> Result<Built> {
         "--quiet",
         "--release",
         "--lib",
-        "--target=wasm32-unknown-unknown",
+        "--target",
+        TARGET,
         "--message-format=json-render-diagnostics",
         "--color=never",
     ];
@@ -70,5 +74,14 @@ fn flags(folder: &Path) -> Result<String> {
     let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
     let cargo_home =
         cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo"))).unwrap_or_else(|| "/cargo".into());
-    Ok(format!("--remap-path-prefix={}=/cargo\x1f--remap-path-prefix={}=.", word(&cargo_home)?, word(folder)?))
+    // Cargo takes its flags from one place alone, so the author's are put with these.
+    let rustc = Path::new(&toolchain::provide("wasm")?).with_file_name("rustc");
+    let options = ResolveOptions::default().rustc(PathAndArgs::new(rustc));
+    let own = Config::load_with_options(folder, options).and_then(|config| config.rustflags(TARGET));
+    let mut flags = own
+        .map_err(|cause| Error::input(format_args!("cannot read cargo's configuration: {cause}")))?
+        .unwrap_or_default();
+    flags.push(format!("--remap-path-prefix={}=/cargo", word(&cargo_home)?));
+    flags.push(format!("--remap-path-prefix={}=.", word(folder)?));
+    flags.encode().map_err(Error::input)
 }

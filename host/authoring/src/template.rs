@@ -1,4 +1,5 @@
-//! Starts a plugin from a template: `templates/LANGUAGE/common`, overlaid with `templates/LANGUAGE/KIND`.
+//! Starts a plugin from a template: `templates/LANGUAGE/common`, overlaid with `templates/LANGUAGE/KIND`, and the same
+//! two of `templates/cases`.
 
 use std::fs;
 use std::path::Path;
@@ -16,10 +17,11 @@ pub enum Kind {
     Cost,
     Split,
     Script,
+    Advisor,
 }
 
 impl Kind {
-    pub const ALL: [Self; 4] = [Self::Observation, Self::Cost, Self::Split, Self::Script];
+    pub const ALL: [Self; 5] = [Self::Observation, Self::Cost, Self::Split, Self::Script, Self::Advisor];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -27,6 +29,7 @@ impl Kind {
             Self::Cost => "cost",
             Self::Split => "split",
             Self::Script => "script",
+            Self::Advisor => "advisor",
         }
     }
 
@@ -58,8 +61,8 @@ pub fn create(folder: &Path, language: Language, kind: Kind) -> Result<(String, 
 }
 
 fn write(folder: &Path, language: Language, kind: Kind, name: &str, space: &str) -> Result<()> {
-    let layers = ["common", kind.name()].map(|layer| TEMPLATES.get_dir(Path::new(language.name()).join(layer)));
-    for (path, file) in layers.into_iter().flatten().flat_map(embedded::files) {
+    let layers = [language.name(), "cases"].map(|top| ["common", kind.name()].map(|layer| Path::new(top).join(layer)));
+    for (path, file) in layers.iter().flatten().filter_map(|layer| TEMPLATES.get_dir(layer)).flat_map(embedded::files) {
         let text = String::from_utf8_lossy(file.contents()).replace("SpaceName", space).replace("plugin-name", name);
         embedded::update(&folder.join(path), text.as_bytes())?;
     }

@@ -13,6 +13,7 @@ mod opt;
 mod output;
 mod plugin;
 mod plugin_check;
+mod plugin_test;
 mod rows;
 mod script;
 mod signals;

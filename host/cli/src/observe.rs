@@ -69,7 +69,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
         return Ok(output::json(&names.iter().zip(&values).map(|(name, value)| (*name, value.to_json())).collect())?);
     }
     match values.iter().map(|value| &**value).collect::<Vec<_>>()[..] {
-        [Value::Text(text) | Value::Json(text)] => print_bare_text(text),
+        [Value::Text(text)] => print_bare_text(text),
+        [Value::Json(json)] => Ok(writeln!(std::io::stdout(), "{}", text::escape_json(json.trim_end()))?),
         [Value::Bytes(_)] if std::io::stdout().is_terminal() => bail!("{} is binary: send it to a file", names[0]),
         [Value::Bytes(bytes)] => Ok(std::io::stdout().write_all(bytes)?),
         _ => {

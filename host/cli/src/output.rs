@@ -18,12 +18,7 @@ pub fn json(value: &serde_json::Value) -> io::Result<()> {
 }
 
 pub fn json_text(value: &serde_json::Value) -> String {
-    // serde_json leaves C1 controls as they are, and some terminals obey them.
-    let mut safe = String::new();
-    for c in value.to_string().chars() {
-        if c.is_control() { safe.push_str(&format!("\\u{:04x}", c as u32)) } else { safe.push(c) }
-    }
-    safe
+    text::escape_json(&value.to_string())
 }
 
 /// Prints rows in aligned columns. A column of nothing but numbers and blanks is aligned to the right.

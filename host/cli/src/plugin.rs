@@ -5,14 +5,14 @@ use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use irgym::{Engine, Error, Plugin, Settings, installed};
-use irgym_authoring::{Kind, Language};
+use irgym_authoring::{Built, Kind, Language};
 use irgym_process::{Scratch, files, text};
 use serde_json::json;
 
 use crate::flags::EngineFlags;
-use crate::{output, plugin_check};
+use crate::{output, plugin_check, plugin_test};
 
-/// Write, build, check and install plugins
+/// Write, build, test, check and install plugins
 #[derive(Args)]
 #[command(after_help = "\
 Example:
@@ -46,6 +46,7 @@ enum Command {
         #[arg(short, long, value_name = "FILE.wasm")]
         output: Option<PathBuf>,
     },
+    Test(Box<plugin_test::Arguments>),
     Check(Box<plugin_check::Arguments>),
     /// Keep a copy of a plugin, so that every command and Python find it
     Install {
@@ -76,6 +77,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
         Command::New { folder, lang, kind } => new(&folder, lang, kind),
         Command::Build { folder, output } => build(&folder, output),
+        Command::Test(arguments) => plugin_test::run(*arguments),
         Command::Check(arguments) => plugin_check::run(*arguments),
         Command::Install { file } => install(&file),
         Command::Remove { name } => remove(&name),
@@ -95,27 +97,32 @@ fn new(folder: &Path, language: Language, kind: Kind) -> Result<()> {
         Kind::Cost => format!("observe builtin/crc32 --plugin {name}.wasm -s {space} -s {space}Oz"),
         Kind::Split => format!("split builtin/crc32 --plugin {name}.wasm -o pieces"),
         Kind::Script => format!("script {name}.wasm builtin/crc32"),
+        Kind::Advisor => format!("observe builtin/json --advisor {name}.wasm --passes 'clang<Oz>'"),
     };
     print(format_args!(
-        "created the plugin {name}. Next:\n  irgym plugin build {folder} -o {name}.wasm\n  irgym {usage}"
+        "created the plugin {name}. Next:\n  irgym plugin test {folder}\n  irgym plugin build {folder} -o {name}.wasm\n  irgym {usage}"
     ))
 }
 
-fn build(folder: &Path, destination: Option<PathBuf>) -> Result<()> {
-    destination.iter().try_for_each(|path| check_destination(path, folder))?;
+/// Builds the plugin into `scratch` and loads it, so that no file is written for one that the host would refuse.
+pub fn compile(folder: &Path, scratch: &Scratch) -> Result<(Built, Plugin)> {
     let wait = if Language::of(folder)? == Language::C { "" } else { " (a first build can take a minute)" };
     output::say(format_args!("building {}{wait}", text::escape_line(&folder.to_string_lossy())));
     let built = irgym_authoring::build(folder)?;
     if !built.warnings.trim().is_empty() {
         output::say(text::escape(built.warnings.trim_end()));
     }
-    // Loading it first means that no file is written for a plugin that the host would refuse.
-    let scratch = Scratch::new()?;
     let path = scratch.write("plugin.wasm", &built.component)?;
-    let Plugin { manifest, source } = describe(Path::new(&path)).map_err(|error| Error {
+    let plugin = describe(Path::new(&path)).map_err(|error| Error {
         message: error.message.replace(&path, &format!("built from {}", folder.display())),
         ..error
     })?;
+    Ok((built, plugin))
+}
+
+fn build(folder: &Path, destination: Option<PathBuf>) -> Result<()> {
+    destination.iter().try_for_each(|path| check_destination(path, folder))?;
+    let (built, Plugin { manifest, source }) = compile(folder, &Scratch::new()?)?;
     let destination = destination.unwrap_or_else(|| format!("{}.wasm", manifest.name).into());
     check_destination(&destination, folder)?;
     files::write(&destination, &built.component)?;

@@ -1,9 +1,8 @@
 //! The observations and rewards that every cost gets. No plugin and no other module derives any.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use irgym_protocol::{Action, Level, Plugin, Query, Setting, Space};
+use irgym_protocol::{Action, Level, Plugin, Space};
 use serde::{Deserialize, Serialize};
 
 /// What `XOz` and `XO3` measure.
@@ -86,14 +85,6 @@ impl Observation {
 
     pub fn baseline(&self) -> Option<Level> {
         self.baseline
-    }
-
-    /// What asks a worker for the space, under these of the user's options.
-    #[doc(hidden)]
-    pub fn query(&self, options: &BTreeMap<String, String>, commands_granted: bool) -> Arc<Query> {
-        let (space, plugin) = (self.space(), self.plugin.source.clone());
-        let options = Setting::values(&space.settings, &[&space.name, &self.plugin.manifest.name], options);
-        Arc::new(Query { plugin, space: space.name.clone(), options, commands_granted })
     }
 
     /// Empty unless this is a cost on the current module.

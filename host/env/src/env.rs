@@ -57,7 +57,9 @@ impl Env {
     /// Loads the program in an engine that other envs may share.
     pub fn on(engine: &Engine, program: Program) -> Result<Self> {
         let memory = Memory { options: engine.settings().options.clone(), ..Memory::default() };
-        Ok(Self { state: start(engine, &program)?, yardsticks: Yardsticks::default(), memory })
+        let (advisor, mut state) = (engine.advisor(&memory.options)?, start(engine, &program)?);
+        state.set_advisor(advisor);
+        Ok(Self { state, yardsticks: Yardsticks::default(), memory })
     }
 
     pub fn engine(&self) -> &Engine {
@@ -102,7 +104,8 @@ impl Env {
         Ok(())
     }
 
-    fn begin(&mut self, state: State) {
+    fn begin(&mut self, mut state: State) {
+        state.set_advisor(self.state.set_advisor(None));
         self.state = state;
         (self.memory.steps, self.memory.fault) = (0, None);
         self.memory.accounts.clear();
@@ -119,6 +122,7 @@ impl Env {
         self.engine().catalog()?.check_option(key)?;
         self.memory.options.insert(key.into(), value.into());
         self.memory.probes.clear();
+        self.state.set_advisor(self.engine().advisor(self.options())?);
         Ok(())
     }
 
@@ -163,6 +167,14 @@ impl Env {
     /// Applies `opt -passes` text, and says whether the module may have changed. After an error the env is as it was.
     pub fn step(&mut self, action: impl Into<Action>) -> Result<bool> {
         self.step_with(&[action.into()], &[], &[]).map(|step| step.changed)
+    }
+
+    /// Takes actions that have any advisor's answers in them already. The last is a step of its own.
+    pub(crate) fn replay(&mut self, actions: &[Action]) -> Result<()> {
+        let (advisor, (earlier, last)) = (self.state.set_advisor(None), actions.split_at(actions.len().max(1) - 1));
+        let replayed = [earlier, last].into_iter().try_for_each(|step| self.step_with(step, &[], &[]).map(drop));
+        self.state.set_advisor(advisor);
+        replayed
     }
 
     /// Applies all the actions or none, then observes and rewards. Once baselines are known, that is one round trip.
@@ -238,18 +250,18 @@ impl Env {
         if let Some(probe) = self.memory.probes.get(name) {
             return Ok(probe.clone());
         }
-        let probe = self.probe_of(self.engine().catalog()?.observation(name)?);
+        let probe = self.probe_of(self.engine().catalog()?.observation(name)?)?;
         self.memory.probes.insert(name.into(), probe.clone());
         Ok(probe)
     }
 
-    fn probe_of(&self, observation: Observation) -> Arc<Probe> {
-        let query = observation.query(self.options(), self.program().grantees().include(observation.plugin()));
-        Arc::new(Probe { query, observation })
+    fn probe_of(&self, observation: Observation) -> Result<Arc<Probe>> {
+        let query = self.engine().catalog()?.query(&observation, self.options(), self.program().grantees())?;
+        Ok(Arc::new(Probe { query, observation }))
     }
 
     fn open_account(&mut self, name: &str, reward: &Reward) -> Result<Arc<Probe>> {
-        let cost = self.probe_of(reward.cost().clone());
+        let cost = self.probe_of(reward.cost().clone())?;
         let mut cost_at = |level| self.baseline(&cost, level).map(|value| number(&value));
         let first = cost_at(Level::O0)?;
         let divisor = reward.divisor(|level| if level == Level::O0 { Ok(first) } else { cost_at(level) })?;

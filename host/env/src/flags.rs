@@ -30,6 +30,10 @@ pub struct EngineFlags {
     #[arg(long = "plugin", value_name = "FILE.wasm", help_heading = "Plugins")]
     pub plugins: Vec<PathBuf>,
 
+    /// Let a plugin decide what LLVM's inliner inlines
+    #[arg(long, value_name = "FILE.wasm", help_heading = "Plugins")]
+    pub advisor: Option<PathBuf>,
+
     /// Set an option of a space or of a plugin
     #[arg(long = "option", value_name = "SPACE.NAME=VALUE", value_parser = pair, help_heading = "Plugins")]
     pub options: Vec<(String, String)>,
@@ -60,6 +64,7 @@ impl EngineFlags {
         settings.limits.time = self.plugin_timeout.unwrap_or(settings.limits.time);
         settings.limits.memory = self.plugin_memory.map_or(settings.limits.memory, |mib| (mib as usize) << 20);
         settings.plugins.extend(self.plugins.iter().cloned());
+        settings.advisor = self.advisor.clone();
         settings.allow_read.extend(self.allow_read.iter().map(|(plugin, folder)| (plugin.clone(), to_path(folder))));
         settings.builtin_plugins = self.builtin_plugins;
         settings.options.extend(self.options.iter().cloned());

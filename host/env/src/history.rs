@@ -1,6 +1,7 @@
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use irgym_protocol::Action;
+use irgym_protocol::{Action, Amendments};
 use rpds::VectorSync;
 
 /// The actions of an episode. A copy shares them with its original, so a fork costs the same however many there are.
@@ -9,6 +10,8 @@ pub(crate) struct History {
     /// Each with whether it ran. Stock `opt` has no guards, so its text leaves out those that a guard withheld.
     taken: VectorSync<(Action, bool)>,
     listed: OnceLock<Vec<Action>>,
+    /// The place of the last step's first action.
+    pub last_step: usize,
 }
 
 impl History {
@@ -30,9 +33,14 @@ impl History {
         later.filter(|(_, ran)| *ran).map(|(action, _)| action.clone()).collect()
     }
 
-    /// `withheld` has places among the actions, in order.
-    pub fn add(&mut self, actions: &[Action], withheld: &[usize]) {
+    pub fn between(&self, places: Range<usize>) -> Vec<Action> {
+        places.map(|place| self.taken[place].0.clone()).collect()
+    }
+
+    pub fn add(&mut self, actions: &[Action], Amendments { withheld, advised }: &Amendments) {
+        let mut advised = advised.iter().peekable();
         for (place, action) in actions.iter().enumerate() {
+            let action = advised.next_if(|(at, _)| *at == place).map_or(action, |(_, advised)| advised);
             self.push(action, withheld.binary_search(&place).is_err());
         }
     }
@@ -56,6 +64,6 @@ impl History {
 
 impl Clone for History {
     fn clone(&self) -> Self {
-        Self { taken: self.taken.clone(), listed: OnceLock::new() }
+        Self { taken: self.taken.clone(), listed: OnceLock::new(), last_step: self.last_step }
     }
 }

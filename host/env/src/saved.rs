@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use irgym_process::{files, text};
-use irgym_protocol::{Action, Commands, Digest, Error, ErrorKind, Notice, Result};
+use irgym_protocol::{Action, Commands, Digest, Error, ErrorKind, Notice, PluginKind, Result};
 use irgym_toolchain::llvm_options;
 use serde::{Deserialize, Serialize};
 
@@ -83,7 +83,7 @@ impl Env {
             actions: self.actions().iter().map(Action::to_string).collect(),
             rewards,
             baselines: self.baselines(),
-            options: self.options().clone(),
+            options: options_of(self)?,
             steps: self.steps(),
             step_limit: self.step_limit(),
             plugins: plugins_of(self.engine())?,
@@ -250,7 +250,7 @@ impl SavedState {
                 "the saved action {action} would start a viewer, and is not replayed"
             )));
         }
-        env.step_with(&actions, &[], &[])?;
+        env.replay(&actions)?;
         env.set_steps(self.steps);
         env.set_step_limit(self.step_limit);
         Ok(())
@@ -313,6 +313,16 @@ fn ir_digest(program: &Program) -> Digest {
     if let [only] = digests[..] { Digest(only) } else { Digest::of(digests.as_flattened()) }
 }
 
+/// But for the advisor's.
+fn options_of(env: &Env) -> Result<BTreeMap<String, String>> {
+    let advisor = env.engine().catalog()?.advisor().map(|advisor| format!("{}.", advisor.manifest.name));
+    let mut options = env.options().clone();
+    options.retain(|key, _| advisor.as_ref().is_none_or(|start| !key.starts_with(start)));
+    Ok(options)
+}
+
 fn plugins_of(engine: &Engine) -> Result<Vec<SavedPlugin>> {
-    Ok(engine.catalog()?.plugins().map(|plugin| SavedPlugin::from(&**plugin)).collect())
+    // The actions have an advisor's answers, so a replay does not miss it.
+    let needed = engine.catalog()?.plugins().filter(|plugin| plugin.manifest.kind != PluginKind::Advisor);
+    Ok(needed.map(|plugin| SavedPlugin::from(&**plugin)).collect())
 }

@@ -28,6 +28,8 @@ pub struct Settings {
     pub limits: Limits,
     /// Components to load. One of these hides an installed or built-in plugin of the same name.
     pub plugins: Vec<PathBuf>,
+    /// A component that decides inlining in each step of an [`Env`](crate::Env). Baselines are LLVM's own all the same.
+    pub advisor: Option<PathBuf>,
     /// Whether the plugins that come with irgym are loaded. They are by default.
     pub builtin_plugins: bool,
     /// Whether the plugins that `irgym plugin install` has kept are loaded. They are by default.
@@ -51,6 +53,7 @@ impl Default for Settings {
             worker_memory: MOST_WORKER_MEMORY.min(memory::available() / 4 * 3),
             limits: Limits::default(),
             plugins: Vec::new(),
+            advisor: None,
             builtin_plugins: true,
             installed_plugins: true,
             allow_read: BTreeMap::new(),

@@ -2,7 +2,9 @@ use std::sync::Arc;
 
 use irgym_process::cache::BoundedFolder;
 use irgym_protocol::ask::{self, Ask};
-use irgym_protocol::{Action, Digest, Effect, Error, ErrorKind, Format, Query, Result, StateId, Value};
+use irgym_protocol::{
+    Action, Advisor, Amendments, Digest, Effect, Error, ErrorKind, Format, Query, Result, StateId, Value,
+};
 use irgym_toolchain::llvm_options;
 use irgym_toolchain::words::shell_line;
 
@@ -22,6 +24,10 @@ pub struct State {
     /// Forks share one until an action tells them apart.
     handle: Option<Arc<Handle>>,
     knowledge: Knowledge,
+    /// It decides in new steps. The history has its answers, so a replay needs none.
+    advisor: Option<Arc<Advisor>>,
+    /// An earlier state, from which the last step is taken again for its remarks. It follows only when they are wanted.
+    trailer: Option<Box<State>>,
 }
 
 /// A module in the worker, which is released with the last state that refers to it.
@@ -48,7 +54,16 @@ impl State {
     /// The start of a program. Nothing is loaded until it is needed.
     pub fn new(engine: &Engine, program: &Program) -> Self {
         let (engine, program) = (engine.clone(), program.clone());
-        Self { engine, program, history: History::default(), handle: None, knowledge: Knowledge::default() }
+        let (history, handle, knowledge, advisor, trailer) = Default::default();
+        Self { engine, program, history, handle, knowledge, advisor, trailer }
+    }
+
+    /// Returns the one before.
+    pub(crate) fn set_advisor(&mut self, advisor: Option<Arc<Advisor>>) -> Option<Arc<Advisor>> {
+        if advisor != self.advisor {
+            self.knowledge.clear();
+        }
+        std::mem::replace(&mut self.advisor, advisor)
     }
 
     pub fn engine(&self) -> &Engine {
@@ -82,7 +97,9 @@ impl State {
     pub fn fork(&mut self) -> Result<Self> {
         self.load()?;
         let (history, handle, knowledge) = (self.history.clone(), self.handle.clone(), self.knowledge.clone());
-        Ok(Self { history, handle, knowledge, ..Self::new(&self.engine, &self.program) })
+        let trailer = self.trailer.as_mut().map(|trailer| trailer.fork().map(Box::new)).transpose()?;
+        let (engine, program, advisor) = (self.engine.clone(), self.program.clone(), self.advisor.clone());
+        Ok(Self { engine, program, history, handle, knowledge, advisor, trailer })
     }
 
     /// Applies all the actions or none, and says whether the module may have changed.
@@ -107,6 +124,9 @@ impl State {
     /// Lets the worker start on what [`State::advance`] is about to ask. Says whether that leaves it only to wait.
     pub(crate) fn post(&self, actions: &[Action], questions: &[Question]) -> bool {
         let needed = self.needed(actions);
+        if questions.iter().any(|question| question.query.is_per_step) {
+            return false;
+        }
         if needed.is_empty() && questions.iter().all(|question| self.knowledge.value(question.query).is_some()) {
             return true;
         }
@@ -121,8 +141,31 @@ impl State {
         &actions[actions.iter().take_while(|action| self.knowledge.is_inert(action)).count()..]
     }
 
-    /// Applies the actions and answers the questions, in at most one round trip unless LLVM dies.
+    /// Takes the actions as one step, and answers the questions.
     pub(crate) fn advance(&mut self, actions: &[Action], questions: &[Question]) -> Result<Advance> {
+        let start = self.history.len();
+        let of_module: Vec<_> = questions.iter().filter(|it| !it.query.is_per_step).copied().collect();
+        let mut advance = self.advance_module(actions, &of_module)?;
+        if !actions.is_empty() {
+            self.history.last_step = start;
+        }
+        for (place, question) in questions.iter().enumerate().filter(|(_, it)| it.query.is_per_step) {
+            advance.values.insert(place, self.review(question.query).map(Arc::new));
+        }
+        Ok(advance)
+    }
+
+    /// Answers a query about the last step, which a copy takes again: passes look further when asked for remarks.
+    fn review(&mut self, query: &Arc<Query>) -> Result<Value> {
+        let History { last_step, .. } = self.history;
+        let trailer = self.trailer.get_or_insert_with(|| Self::new(&self.engine, &self.program).into());
+        trailer.apply(&self.history.between(trailer.action_count()..last_step))?;
+        let actions = self.history.between(last_step..self.history.len());
+        trailer.request(|state| ask::Review { state, actions: actions.clone(), query: query.clone() })?
+    }
+
+    /// In at most one round trip, unless LLVM dies.
+    fn advance_module(&mut self, actions: &[Action], questions: &[Question]) -> Result<Advance> {
         if self.needed(actions).is_empty()
             && let Some(values) = questions.iter().map(|it| self.knowledge.value(it.query).cloned().map(Ok)).collect()
         {
@@ -138,9 +181,9 @@ impl State {
             Ok((needed, self.step(turn, state, needed, questions)?))
         });
         let error = match advanced {
-            Ok((needed, (advance, withheld))) => {
+            Ok((needed, (advance, amendments))) => {
                 self.history.repeat(&actions[..actions.len() - needed.len()]);
-                self.history.add(needed, &withheld);
+                self.history.add(needed, &amendments);
                 return Ok(advance);
             }
             Err(error) => error,
@@ -162,21 +205,20 @@ impl State {
         }
     }
 
-    /// Also returns the places of the actions that a guard withheld.
     fn step(
         &mut self,
         turn: &mut Turn,
         state: StateId,
         actions: &[Action],
         questions: &[Question],
-    ) -> Result<(Advance, Vec<usize>)> {
+    ) -> Result<(Advance, Amendments)> {
         let is_shared = self.handle.as_ref().is_some_and(|handle| Arc::strong_count(handle) > 1);
         let branch = (is_shared && !actions.is_empty()).then(|| turn.new_state_id());
         let (request, asked) = self.step_request(state, branch, actions, questions);
-        let (effect, withheld, values) = turn.call(request)?;
+        let (effect, amendments, values) = turn.call(request)?;
         match effect {
-            Effect::Nothing => self.knowledge.add_inert(actions),
-            Effect::Hidden => {}
+            Effect::Nothing if amendments.advised.is_empty() => self.knowledge.add_inert(actions),
+            Effect::Nothing | Effect::Hidden => {}
             Effect::Changed => self.knowledge.clear(),
         }
         if let Some(id) = branch.filter(|_| effect != Effect::Nothing) {
@@ -198,7 +240,7 @@ impl State {
                 self.knowledge.add_value(question.query, value);
             }
         }
-        Ok((Advance { changed: effect == Effect::Changed, values }, withheld))
+        Ok((Advance { changed: effect == Effect::Changed, values }, amendments))
     }
 
     /// The request, and the questions in the order of its queries.
@@ -213,7 +255,8 @@ impl State {
             questions.iter().partition(|question| self.knowledge.value(question.query).is_some());
         asked.extend(&known);
         let queries = asked.iter().map(|question| question.query.clone()).collect();
-        (ask::Step { state, branch, actions: actions.to_vec(), queries, known: known.len() }, asked)
+        let advisor = self.advisor.clone().filter(|_| actions.iter().any(Action::is_open_to_advice));
+        (ask::Step { state, branch, actions: actions.to_vec(), queries, known: known.len(), advisor }, asked)
     }
 
     fn blame(&mut self, actions: &[Action], error: Error) -> Error {
@@ -287,12 +330,12 @@ impl State {
         info.map_or(Ok(()), |info| turn.claim_for(&info.triple))?;
         if self.history.len() > 0 {
             let actions = Vec::from_iter(self.history.iter().cloned());
-            let request = ask::Step { state, branch: None, actions: actions.clone(), queries: Vec::new(), known: 0 };
-            let replayed = turn.call(request);
-            let (_, withheld, _) =
+            let replayed = turn.call(ask::Step::plain(state, actions.clone(), Vec::new()));
+            let (_, amendments, _) =
                 replayed.map_err(|error| error.context(format_args!("cannot replay {}", self.program.name())))?;
-            self.history = History::default();
-            self.history.add(&actions, &withheld);
+            let last_step = std::mem::take(&mut self.history).last_step;
+            self.history.add(&actions, &amendments);
+            self.history.last_step = last_step;
             if !actions.iter().all(is_deterministic) {
                 self.knowledge.clear();
             }

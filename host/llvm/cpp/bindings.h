@@ -166,6 +166,62 @@ void irgym_type_texts(const Listing *listing, Sink texts);
 void irgym_allocas(const Listing *listing, Sink instructions, Sink bytes);
 void irgym_data_layout(LLVMModuleRef module, Sink text);
 
+// facts/analyses.cpp and labels.cpp. An analysis may leave constants behind, so the module should be a copy.
+
+typedef struct FlowSinks {
+  RawSink dominators, post_dominators, loops, loop_depths, frequencies, headers, parents;
+} FlowSinks;
+
+typedef struct TripSinks {
+  RawSink exact, most;
+} TripSinks;
+
+typedef struct CostSinks {
+  RawSink throughputs, latencies, sizes;
+} CostSinks;
+
+typedef struct LabelSinks {
+  RawSink sections, use_counts, address_taken, owners, names, values;
+} LabelSinks;
+
+typedef struct LocationSinks {
+  RawSink files, file_names, lines, columns;
+} LocationSinks;
+
+// `machine` may be null.
+void irgym_flow(TargetMachine *machine, LLVMModuleRef module, const FlowSinks *sinks);
+void irgym_trips(TargetMachine *machine, LLVMModuleRef module, const TripSinks *sinks);
+void irgym_costs(TargetMachine *machine, LLVMModuleRef module, const CostSinks *sinks);
+void irgym_labels(LLVMModuleRef module, const LabelSinks *sinks);
+void irgym_locations(LLVMModuleRef module, const LocationSinks *sinks);
+
+// facts/remarks.cpp
+
+typedef struct RemarkSinks {
+  RawSink kinds, passes, names, functions, messages, files, lines, columns, argument_counts, keys, values;
+} RemarkSinks;
+
+// The sinks are kept until the next call, and get the remarks of this thread. Null wants none.
+void irgym_listen_for_remarks(const RemarkSinks *sinks);
+
+// facts/disassembler.cpp
+
+typedef struct Disassembler Disassembler;
+
+typedef struct Decoded {
+  // `target` is where a branch goes, or what an Arm instruction loads from.
+  uint64_t address, target;
+  // The condition is Arm's, and 14 is "always".
+  uint8_t size, condition;
+  bool is_call, has_target, has_literal;
+} Decoded;
+
+// For the code of this ELF file. Null, with the reason in `error`, if it cannot be read.
+Disassembler *irgym_disassembler(Slice file, bool is_thumb, Sink error);
+void irgym_dispose_disassembler(Disassembler *disassembler);
+// Each instruction gives a `Decoded` and two texts: itself, and the registers that it writes. Other bytes are skipped.
+void irgym_disassemble(Disassembler *disassembler, Slice code, uint64_t address, Sink rows, Sink texts);
+
 // facts/symbols.cpp
 
 typedef enum SymbolKind { SYMBOL_VARIABLE, SYMBOL_FUNCTION, SYMBOL_ALIAS, SYMBOL_IFUNC, SYMBOL_KIND_COUNT } SymbolKind;
@@ -262,7 +318,7 @@ typedef struct Tuning {
 } Tuning;
 
 // A text, or clang's pipeline at a level. An action is a text that is spared the functions in which it has no work.
-typedef enum Passes { PASSES_TEXT, PASSES_ACTION, PASSES_O0, PASSES_O3, PASSES_OZ } Passes;
+typedef enum Passes { PASSES_TEXT, PASSES_ACTION, PASSES_O0, PASSES_O1, PASSES_O2, PASSES_O3, PASSES_OS, PASSES_OZ } Passes;
 
 // Without `tuning` the pipelines are `opt`'s. `machine` may be null, and otherwise must outlive the result.
 Optimiser *irgym_optimiser(TargetMachine *machine, const Tuning *tuning);
@@ -277,6 +333,35 @@ Outcome irgym_optimise(Optimiser *optimiser, LLVMModuleRef module, Passes passes
 // Runs the passes that the plan adds after clang's pipeline. They see the back end's options.
 Outcome irgym_run_late_passes(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink error);
 bool irgym_lacks_trigger(LLVMModuleRef module, Slice text);
+
+// pipeline/advisor.cpp and call_site.cpp
+
+typedef struct CallSite CallSite;
+
+// It and its site are live until it is answered.
+typedef struct Question {
+  const CallSite *site;
+  RawSlice caller, callee;
+  // Two questions with the same are about the same module.
+  uint64_t version;
+  bool stock;
+} Question;
+
+typedef struct Consultant {
+  void *context;
+  bool (*decide)(void *context, const Question *question);
+} Consultant;
+
+typedef struct SiteRows {
+  uint32_t caller, callee, block, instruction;
+} SiteRows;
+
+// A copy is kept until the next call, and decides for this thread's inliners. Null leaves them to LLVM.
+void irgym_consult(const Consultant *consultant);
+void irgym_feature_names(Sink names);
+void irgym_site_features(const CallSite *site, Sink features);
+SiteRows irgym_site_rows(const CallSite *site);
+void irgym_site_bitcode(const CallSite *site, Sink bytes);
 
 // pipeline/hazards.cpp
 
@@ -314,6 +399,9 @@ typedef struct Lowering {
   RawSlice given_options;
   // Otherwise any split debug information stays in the object.
   bool wants_split_dwarf;
+  // A name and 64 bits for each function: what `-fstack-usage` gives.
+  bool wants_frames;
+  RawSink framed, frames;
 } Lowering;
 
 typedef struct Price {

@@ -1,8 +1,10 @@
 //! The declarations of `cpp/bindings.h`, and the two ways that bytes cross to the shims.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{OsStr, c_char, c_void};
 use std::marker::PhantomData;
+use std::os::unix::ffi::OsStrExt;
 
+use irgym_protocol::os_text::to_text;
 use irgym_protocol::{Error, ErrorKind};
 
 pub use generated::*;
@@ -85,6 +87,33 @@ impl Receiver for String {
 impl Receiver for Vec<String> {
     fn receive(&mut self, bytes: &[u8]) {
         self.push(String::from_utf8_lossy(bytes).into_owned());
+    }
+}
+
+/// Text from a module. It may have any bytes, and two that differ stay different, as [`to_text`] keeps them.
+#[derive(Clone)]
+pub struct Name(String);
+
+impl Name {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(to_text(OsStr::from_bytes(bytes)))
+    }
+
+    pub fn texts(names: &[Self]) -> Vec<String> {
+        names.iter().cloned().map(String::from).collect()
+    }
+}
+
+impl From<Name> for String {
+    fn from(name: Name) -> Self {
+        name.0
+    }
+}
+
+/// One for each call.
+impl Receiver for Vec<Name> {
+    fn receive(&mut self, bytes: &[u8]) {
+        self.push(Name::of(bytes));
     }
 }
 

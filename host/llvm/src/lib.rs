@@ -10,10 +10,12 @@ mod ir;
 mod pipeline;
 mod split;
 
-pub use facts::{object, symbols, tables};
+pub use facts::{analyses, object, stack, symbols, tables};
+pub use ffi::Name;
 pub use ir::module::Module;
 pub use ir::residue::Residue;
 pub use ir::{lifeline, targets};
+pub use pipeline::advice;
 pub use pipeline::hazards::check_guard;
 pub use pipeline::lower::{Job, Tuned};
 pub use pipeline::machine::Machine;

@@ -21,6 +21,21 @@ pub fn escape_line(text: &str) -> Cow<'_, str> {
     escape_where(text, is_control)
 }
 
+/// As [`escape`], for JSON that must still mean the same. JSON allows C1 controls as they are, and some terminals obey them.
+pub fn escape_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            // These can only stand between values.
+            '\r' => {}
+            '\n' | '\t' => safe.push(c),
+            _ if is_control(c) && os_text::byte_of(c).is_none() => safe.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => safe.push(c),
+        }
+    }
+    safe
+}
+
 /// Joins words so that a shell would split them back.
 pub fn shell_join(words: impl IntoIterator<Item: AsRef<str>>) -> String {
     shell_words::join(words)

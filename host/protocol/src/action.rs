@@ -18,6 +18,9 @@ pub enum Action {
     Clang(Level),
     /// Goes to what clang ships at this level, from any state. Written `baseline<Oz>`.
     Baseline(Level),
+    /// An action in which these of the inliner's questions, counted from 0, get the other answer than LLVM's. It is
+    /// what an advisor leaves in an episode. Written `advised<3;17>(clang<Oz>)`.
+    Advised(Arc<[u32]>, Arc<Action>),
 }
 
 impl Action {
@@ -25,8 +28,31 @@ impl Action {
     pub fn passes(&self) -> Option<&str> {
         match self {
             Self::Passes(text) | Self::Guarded(text) | Self::WithoutOptions(text) => Some(text),
-            Self::Clang(_) | Self::Baseline(_) => None,
+            Self::Clang(_) | Self::Baseline(_) | Self::Advised(..) => None,
         }
+    }
+
+    /// What it is with LLVM's own answers.
+    pub fn unadvised(&self) -> &Self {
+        if let Self::Advised(_, action) = self { action } else { self }
+    }
+
+    /// Whether an advisor may have anything to decide in it.
+    pub fn is_open_to_advice(&self) -> bool {
+        match self {
+            Self::Passes(text) | Self::WithoutOptions(text) => {
+                ["inline", "default", "lto"].iter().any(|name| text.contains(name))
+            }
+            Self::Clang(level) | Self::Baseline(level) => *level != Level::O0,
+            Self::Guarded(_) | Self::Advised(..) => false,
+        }
+    }
+
+    fn advised(Pass { text, inner }: &Pass) -> Option<Self> {
+        let places = text.strip_prefix("advised<")?.strip_suffix('>')?.split(';').map(|place| place.parse().ok());
+        let places = places.collect::<Option<Arc<[u32]>>>().filter(|places| places.is_sorted())?;
+        let action = Some(Self::from(&*inner.as_ref()?.to_string())).filter(Self::is_open_to_advice)?;
+        Some(Self::Advised(places, action.into()))
     }
 }
 
@@ -46,6 +72,7 @@ impl From<&str> for Action {
             }
         });
         match &pipeline.0[..] {
+            [only] if only.name() == "advised" => Self::advised(only).unwrap_or_else(|| Self::Passes(text.into())),
             [Pass { text, inner: Some(inner) }] if text == "guarded" => Self::Guarded(inner.to_string().into()),
             [Pass { text, inner: Some(inner) }] if text == "no-mllvm" => Self::WithoutOptions(inner.to_string().into()),
             _ => Self::Passes(pipeline.to_string().into()),
@@ -67,6 +94,9 @@ impl fmt::Display for Action {
             Self::WithoutOptions(text) => write!(f, "no-mllvm({text})"),
             Self::Clang(level) => write!(f, "clang<{level}>"),
             Self::Baseline(level) => write!(f, "baseline<{level}>"),
+            Self::Advised(places, action) => {
+                write!(f, "advised<{}>({action})", Vec::from_iter(places.iter().map(u32::to_string)).join(";"))
+            }
         }
     }
 }

@@ -9,8 +9,8 @@ use crate::choices::{Choices, Name};
 use crate::compile::{Body, Bytes, Code, Compiled, Linkage, Outline, Scrutiny, Setup, Traits, Visibility};
 use crate::split::{Piece, Planner};
 use crate::{
-    Action, Digest, Effect, Format, Global, Input, Level, Outcome, Plugin, PluginSource, ProgramData, ProgramInfo,
-    Query, Result, StateId, Value, WorkerInfo,
+    Action, Advisor, Amendments, Digest, Effect, Format, Global, Input, Level, Outcome, Plugin, PluginSource,
+    ProgramData, ProgramInfo, Query, Result, StateId, Value, WorkerInfo,
 };
 
 /// One kind of request.
@@ -72,7 +72,6 @@ requests! {
     /// Makes a state at a program's start. Without `data`, the reply is `None` for a program that the worker lacks.
     open: Open { state: StateId, program: Digest, data: Option<Arc<ProgramData>> } -> Option<ProgramInfo>;
     /// Applies the actions in order, then answers the queries. After an error the state is gone, unless it branched.
-    /// The reply's numbers are the places of the actions that a guard withheld.
     step: Step {
         state: StateId,
         /// For a state that forks share: it stays as it is, and if the actions have any effect the result gets this name.
@@ -81,7 +80,10 @@ requests! {
         queries: Vec<Arc<Query>>,
         /// So many of the last queries are answered only if the module changes.
         known: usize,
-    } -> (Effect, Vec<usize>, Vec<Result<Value>>);
+        advisor: Option<Arc<Advisor>>,
+    } -> (Effect, Amendments, Vec<Result<Value>>);
+    /// Takes a step on a copy of the state, and answers a query about the result and the passes' remarks.
+    review: Review { state: StateId, actions: Vec<Action>, query: Arc<Query> } -> Result<Value>;
     interface: Interface { state: StateId } -> Vec<Global>;
     build: Build { state: StateId } -> ();
     /// Builds the state, and runs the run command.
@@ -112,6 +114,8 @@ requests! {
         afresh: bool,
         queries: Vec<Arc<Query>>,
     } -> Compiled;
+    /// These choices, with the advisor's answers in place of any that they had.
+    consult: Consult { state: StateId, setup: Setup, choices: Choices, advisor: Arc<Advisor> } -> Choices;
     /// The functions of the module that these choices give the back end.
     list_bodies: ListBodies { state: StateId, setup: Setup, choices: Choices } -> Vec<(Name, Body)>;
     /// Lowers only these of them, to price them. No object comes of it, so no guard looks at it.
@@ -134,4 +138,11 @@ requests! {
     localise: Localise { object: Bytes, names: Vec<String> } -> Bytes;
     /// Hashes what a linked image loads.
     hash_image: HashImage { image: Bytes } -> Digest;
+}
+
+impl Step {
+    /// On a state that no fork shares, with no advisor, and with every query answered.
+    pub fn plain(state: StateId, actions: Vec<Action>, queries: Vec<Arc<Query>>) -> Self {
+        Self { state, branch: None, actions, queries, known: 0, advisor: None }
+    }
 }

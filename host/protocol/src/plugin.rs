@@ -38,6 +38,7 @@ pub enum PluginKind {
     Observer,
     Splitter,
     Script,
+    Advisor,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +125,16 @@ impl Setting {
 impl Space {
     pub fn hint(&self, key: &str) -> Option<&str> {
         self.hints.iter().find(|(given, _)| given == key).map(|(_, value)| &**value)
+    }
+
+    /// The spaces that it may read.
+    pub fn reads(&self) -> impl Iterator<Item = &str> {
+        self.hint("reads").into_iter().flat_map(|names| names.split(',')).map(str::trim).filter(|it| !it.is_empty())
+    }
+
+    /// Whether it is of the last step, and not of the module alone.
+    pub fn is_per_step(&self) -> bool {
+        self.hint("per-step") == Some("true")
     }
 }
 

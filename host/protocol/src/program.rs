@@ -65,6 +65,13 @@ pub enum Level {
     O0,
     O3,
     Oz,
+    /// These three are no baselines. `irgym cc --advisor` keeps a build's own level.
+    #[doc(hidden)]
+    O1,
+    #[doc(hidden)]
+    O2,
+    #[doc(hidden)]
+    Os,
 }
 
 impl ProgramData {

@@ -1,8 +1,10 @@
 //! What is asked of a state, and what comes back.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, PluginSource};
+use crate::{Action, Digest, PluginSource};
 
 /// Chosen by the supervisor, and never used twice.
 pub type StateId = u64;
@@ -15,12 +17,33 @@ pub struct Query {
     pub options: Vec<(String, String)>,
     /// Whether the plugin may use the program's build and run commands.
     pub commands_granted: bool,
+    /// The other spaces that it may read, by the names that it has for them.
+    pub reads: Vec<(String, Arc<Query>)>,
+    /// Whether it reads the remarks of the last step.
+    pub is_per_step: bool,
+}
+
+/// A plugin that decides inlining.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Advisor {
+    pub plugin: PluginSource,
+    pub options: Vec<(String, String)>,
+}
+
+/// Where a step did other than its actions say. The numbers are places among them, in order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Amendments {
+    /// Those that a guard withheld.
+    pub withheld: Vec<usize>,
+    /// Those in which an advisor overruled LLVM, each as the action that does the same without it.
+    pub advised: Vec<(usize, Action)>,
 }
 
 impl Query {
     /// A query with no options and no grants.
     pub fn new(plugin: PluginSource, space: &str) -> Self {
-        Self { plugin, space: space.into(), options: Vec::new(), commands_granted: false }
+        let (options, reads) = Default::default();
+        Self { plugin, space: space.into(), options, commands_granted: false, reads, is_per_step: false }
     }
 }
 

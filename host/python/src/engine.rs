@@ -22,6 +22,7 @@ pub struct Given {
     plugin_timeout: Option<f64>,
     plugin_memory: Option<u32>,
     worker_memory: Option<u32>,
+    advisor: Option<PathBuf>,
 }
 
 impl Given {
@@ -31,6 +32,7 @@ impl Given {
             timeout: self.timeout.map(duration).transpose()?,
             worker_memory: self.worker_memory,
             plugins: self.plugins,
+            advisor: self.advisor,
             options: Vec::new(),
             allow_read: Vec::new(),
             plugin_timeout: self.plugin_timeout.map(duration).transpose()?,

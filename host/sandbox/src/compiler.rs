@@ -9,7 +9,9 @@ use std::time::Duration;
 use irgym_process::{Command, Scratch, text};
 use irgym_protocol::{Error, Limits, Result};
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
-use wasmtime::{Config, Engine};
+use wasmtime::{Config, Engine, WasmBacktraceDetails};
+
+use crate::backtrace::KEPT_FRAMES;
 
 /// The first argument with which the worker executable compiles a component and exits.
 const VERB: &str = "compile-plugin";
@@ -29,7 +31,10 @@ const SMALL_GUARD: u64 = 64 << 10;
 
 pub fn new_engine() -> Result<Engine> {
     let mut config = Config::new();
-    config.epoch_interruption(true).wasm_backtrace_max_frames(None).relaxed_simd_deterministic(true);
+    config.epoch_interruption(true).relaxed_simd_deterministic(true);
+    config.wasm_backtrace_max_frames(KEPT_FRAMES.try_into().ok()).wasm_backtrace_details(WasmBacktraceDetails::Enable);
+    // This copies nothing. It lets an error name the memories, where Python keeps its frames.
+    config.coredump_on_trap(true);
     if getrlimit(Resource::As).current.is_some_and(|it| it < ROOMY_ADDRESS_SPACE) {
         // Each access is then checked by an instruction. Each thread of the compiler would take addresses too.
         config.memory_reservation(0).memory_reservation_for_growth(ROOM_TO_GROW).memory_guard_size(SMALL_GUARD);

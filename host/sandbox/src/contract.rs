@@ -12,8 +12,12 @@ use wit_parser::{Resolve, SourceMap, World, WorldItem};
 
 static WIT: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../wit");
 
-const WORLDS: [(&str, PluginKind); 3] =
-    [("observer", PluginKind::Observer), ("splitter", PluginKind::Splitter), ("script", PluginKind::Script)];
+const WORLDS: [(&str, PluginKind); 4] = [
+    ("observer", PluginKind::Observer),
+    ("splitter", PluginKind::Splitter),
+    ("script", PluginKind::Script),
+    ("advisor", PluginKind::Advisor),
+];
 
 static CONTRACT: LazyLock<Resolve> = LazyLock::new(|| {
     let package = |files: Vec<&File>| {

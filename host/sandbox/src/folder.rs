@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
@@ -59,7 +59,7 @@ fn stamp(path: &Path) -> Stamp {
 }
 
 impl Grant {
-    fn using<T>(&self, path: &str, work: fn(&Dir, &str) -> io::Result<T>) -> Result<T, Error> {
+    fn using<T>(&self, path: &str, work: fn(&Dir, &Path) -> io::Result<T>) -> Result<T, Error> {
         let Self { plugin, folder, readings } = self;
         let Some(folder) = folder else {
             return Err(Error::Denied(format!(
@@ -70,10 +70,11 @@ impl Grant {
         // The folder itself changes when a file or a link in it is added or replaced.
         readings.add(folder.clone());
         let result = Dir::open_ambient_dir(folder, cap_std::ambient_authority()).and_then(|dir| {
+            let real = dir.canonicalize(if path.is_empty() { "." } else { path });
+            let real = real.or_else(|refusal| behind_absolute_link(folder, path.as_ref()).ok_or(refusal))?;
             // By its real name, so that a plugin cannot fill the list with spellings of one file.
-            let real = folder.join(dir.canonicalize(if path.is_empty() { "." } else { path })?);
-            readings.add(real);
-            work(&dir, path)
+            readings.add(folder.join(&real));
+            work(&dir, &Path::new(".").join(real))
         });
         // The folder's own path stays out of these messages, which the plugin reads.
         result.map_err(|cause| match (cause.kind(), cause.raw_os_error()) {
@@ -85,7 +86,16 @@ impl Grant {
     }
 }
 
-fn read(folder: &Dir, path: &str) -> io::Result<Vec<u8>> {
+/// Where in the folder a path leads, if each of its steps ends inside. cap-std follows no absolute link at all.
+fn behind_absolute_link(folder: &Path, path: &Path) -> Option<PathBuf> {
+    let step = |reached: PathBuf, part| match part {
+        Component::RootDir | Component::Prefix(_) => None,
+        _ => reached.join(part).canonicalize().ok().filter(|real| real.starts_with(folder)),
+    };
+    Some(path.components().try_fold(folder.to_owned(), step)?.strip_prefix(folder).ok()?.into())
+}
+
+fn read(folder: &Dir, path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe would block where no time limit can reach, and opening a device may have effects.
     let irregular = || io::Error::other("it is not a regular file");
     if !folder.metadata(path)?.is_file() {
@@ -101,8 +111,8 @@ fn read(folder: &Dir, path: &str) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn entries(folder: &Dir, path: &str) -> io::Result<Vec<String>> {
-    let folder = folder.open_dir(if path.is_empty() { "." } else { path })?;
+fn entries(folder: &Dir, path: &Path) -> io::Result<Vec<String>> {
+    let folder = folder.open_dir(path)?;
     let mut names = Vec::new();
     for entry in folder.entries()? {
         if names.len() == MAX_ENTRIES {

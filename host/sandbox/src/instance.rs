@@ -1,9 +1,9 @@
 use irgym_process::interrupt;
 use irgym_protocol::{Error, ErrorKind, Limits, Result};
 use wasmtime::component::{Component, HasSelf, Linker};
-use wasmtime::{Engine, Store, Trap, UpdateDeadline};
+use wasmtime::{Engine, Store, Trap, UpdateDeadline, WasmCoreDump};
 
-use crate::{Guest, Host, bindings};
+use crate::{Guest, Host, backtrace, bindings};
 
 const LIVE_HANDLES: usize = 10_000;
 
@@ -71,12 +71,15 @@ fn limited<H: Host, T>(
         if cause.downcast_ref::<Error>().is_some_and(|error| error.kind == ErrorKind::Interrupted) {
             return Error::interrupted();
         }
+        let frames = backtrace::of(&cause, &*store);
         let guest = store.data_mut();
         let stopped = match cause.downcast_ref::<Trap>() {
             Some(Trap::StackOverflow) => "it went past the stack limit".into(),
             _ if cause.root_cause().to_string().contains("fuel allocated") => {
                 format!("it went past the result limit of {} MiB", limits.result >> 20)
             }
+            // What wasmtime has put on top is the backtrace.
+            _ if cause.is::<WasmCoreDump>() => format!("{:.1000}", cause.root_cause().to_string()),
             _ => format!("{:.1000}", format!("{cause:#}")),
         };
         // A panic's message replaces the trap that follows it, but must not hide a limit.
@@ -85,6 +88,6 @@ fn limited<H: Host, T>(
             (Some(last_words), _) => format!("{stopped}\n{last_words:.4000}"),
             (None, _) => stopped,
         };
-        Error::plugin(why).context(format_args!("the plugin {} was stopped", guest.name))
+        Error::plugin(why).note(frames).context(format_args!("the plugin {} was stopped", guest.name))
     })
 }

@@ -2,6 +2,7 @@
 //!
 //! A crate that hosts a world generates that world's bindings `with` [`bindings`], and drives an [`Instance`].
 
+mod backtrace;
 mod compile;
 mod compiler;
 mod contract;
@@ -9,6 +10,7 @@ mod convert;
 mod folder;
 mod guest;
 mod instance;
+mod python;
 mod validate;
 
 pub mod bindings {

@@ -151,7 +151,10 @@ fn apply(codegen: &mut Codegen, name: &str, value: &str) -> Option<()> {
         "-O" => {
             codegen.level = match value {
                 "0" => Some(Level::O0),
+                "1" => Some(Level::O1),
+                "2" => Some(Level::O2),
                 "3" => Some(Level::O3),
+                "s" => Some(Level::Os),
                 "z" => Some(Level::Oz),
                 _ => None,
             };

@@ -32,6 +32,7 @@ pub use image::stock::Stock;
 pub use irgym_protocol::choices::{Choice, Choices};
 pub use options::{Budget, Options, Strategy};
 pub use recipe::{FileRecipe, ImageRecipe, PartRecipe, Recipe, SourceRecord};
+pub use report::stack::{Depth, StackChange};
 pub use report::{Build, BuildRow, FileOutcome, ImageOutcome, KeptFile, Outcome, Share, ShareKind, Untuned, Use};
 pub use run::tune;
 pub use search::credit::{Earning, Part, Progress};

@@ -240,6 +240,9 @@ impl Options {
                 "--max-slowdown cannot be below 0".into()
             }
             _ if self.max_slowdown.is_some() && !runs => "--max-slowdown needs --run".into(),
+            _ if self.stock && self.engine.advisor.is_some() => {
+                "stock tools cannot repeat what --advisor decides".into()
+            }
             _ if !self.exports.is_empty() && !self.whole_program => "--export needs --whole-program".into(),
             _ if !self.exports.iter().all(|name| is_symbol(name)) => {
                 "--export takes one symbol's name, as the linker spells it".into()

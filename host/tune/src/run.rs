@@ -15,6 +15,7 @@ use crate::options::Options;
 use crate::recipe::{FileRecipe, left_out_note};
 use crate::report::Outcome;
 use crate::report::outputs::{Chosen, outcome};
+use crate::report::stack::StackGauge;
 use crate::search::credit::Progress;
 use crate::search::file::Search;
 use crate::search::schedule::Schedule;
@@ -47,9 +48,15 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
     let mut schedule = Schedule::new(searches, project, started, folder.room(project)?, progress);
     // Until this is through, what an earlier run wrote is better than anything that we have.
     schedule.start()?;
+    let gauge = StackGauge::new(project);
+    let outcome = |schedule: &Schedule, chosen: &Chosen| {
+        let mut outcome = outcome(project, schedule, chosen);
+        gauge.report(&chosen.bests, &mut outcome);
+        outcome
+    };
     let mut save = |schedule: &Schedule| {
         let chosen = so_far(schedule);
-        folder.save(project, &chosen.bests, &mut outcome(project, schedule, &chosen))
+        folder.save(project, &chosen.bests, &mut outcome(schedule, &chosen))
     };
     save(&schedule)?;
     record.iter().for_each(Record::outdate_objects);
@@ -75,7 +82,7 @@ pub fn tune(sources: &[Source], options: &Options, progress: &dyn Fn(&Progress))
     let mut chosen = so_far(&schedule);
     let settled = searched.and_then(|()| settle(project, &mut chosen));
     let settled = settled.and_then(|()| look_over_image(project, &schedule, &mut chosen));
-    let mut outcome = outcome(project, &schedule, &chosen);
+    let mut outcome = outcome(&schedule, &chosen);
     outcome.is_final = settled.is_ok();
     outcome.interrupted = settled.as_ref().is_err_and(|error| error.kind == ErrorKind::Interrupted);
     // Even a failure of the machine leaves the best result behind.

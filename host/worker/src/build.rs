@@ -1,8 +1,10 @@
 //! A module, built and run by the user's commands.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use irgym_llvm::stack::StackUse;
 use irgym_llvm::targets;
 use irgym_process::Finished;
 use irgym_protocol::{Error, Result};
@@ -10,6 +12,7 @@ use irgym_toolchain::build::{self, Inputs, Site};
 use irgym_toolchain::doubts::{self, Subject};
 use irgym_toolchain::{Arguments, Stage, Template};
 
+use crate::once::try_init;
 use crate::program::{Program, are_akin};
 use crate::{link, watchdog};
 
@@ -25,6 +28,7 @@ pub struct Artifact {
     program: Rc<Program>,
     site: Site,
     pub elapsed: Duration,
+    stack_use: OnceCell<StackUse>,
 }
 
 impl Artifact {
@@ -35,11 +39,17 @@ impl Artifact {
         let site = Site::new(&program.directory)?;
         let inputs = Inputs { bitcode: Some(module.as_bitcode()?), objects: object.as_slice() };
         site.build(&command, inputs, watchdog::timeout())?;
-        Ok(Self { program: program.clone(), site, elapsed: started.elapsed() })
+        Ok(Self { program: program.clone(), site, elapsed: started.elapsed(), stack_use: OnceCell::new() })
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>> {
         self.site.output()
+    }
+
+    pub fn stack_use(&self) -> Result<&StackUse> {
+        let read =
+            || stack_use(&self.bytes()?).map_err(|error| error.context("cannot read what the build command made"));
+        try_init(&self.stack_use, read)
     }
 
     /// Runs the run command, in one of [`Site`]'s ways.
@@ -48,6 +58,10 @@ impl Artifact {
         let command = Template::parse("the run command", self.program.commands.run.as_ref().ok_or_else(missing)?)?;
         run(&self.site, &command, watchdog::timeout())
     }
+}
+
+pub fn stack_use(file: &[u8]) -> Result<StackUse> {
+    watchdog::in_llvm("its disassembler", || StackUse::of(file))
 }
 
 fn command(program: &Program, module: &impl Buildable) -> Result<Template> {

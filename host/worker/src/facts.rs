@@ -4,7 +4,8 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use irgym_llvm::Module;
-use irgym_protocol::{Error, ErrorKind, Notice, Result};
+use irgym_llvm::advice::Question;
+use irgym_protocol::{Error, ErrorKind, Notice, Result, Value};
 use irgym_sandbox::bindings::irgym::core::types;
 use irgym_toolchain::build::Site;
 use wasmtime::component::Resource;
@@ -25,13 +26,17 @@ wasmtime::component::bindgen!({
 });
 
 use irgym::build::{commands, objects};
+use irgym::spaces::others;
 
 /// For one call. Lowering and commands are not charged to the plugin's time, so their number is what bounds it.
 const MAX_BUILDS: usize = 100;
 const MAX_RUNS: usize = 1000;
+const MAX_TABLES: usize = 100;
+/// Past so many columns of analyses, it is asking for the same again, and is charged.
+const FREE_ANALYSES: usize = 32;
 
 /// A result for the plugin, inside one that traps it.
-type Answer<T> = wasmtime::Result<Result<T, types::Error>>;
+pub type Answer<T> = wasmtime::Result<Result<T, types::Error>>;
 
 /// The data of a plugin's store. It has a `Visit` only while a call is under way.
 #[derive(Default)]
@@ -50,10 +55,16 @@ pub struct Visit {
     pub last_error: Option<Error>,
     /// A failure that says nothing of the program, such as a full disk. Whatever the plugin makes of it is no answer.
     pub fault: Option<Error>,
+    /// The spaces that the plugin has said it reads.
+    pub others: Vec<(String, Result<Value>)>,
+    /// What an advisor is being asked.
+    pub question: Option<Question>,
     /// A handle is an index into these.
     artifacts: Vec<Rc<Artifact>>,
     builds: usize,
     runs: usize,
+    tables: usize,
+    analyses: usize,
 }
 
 impl Visit {
@@ -68,7 +79,21 @@ impl Visit {
             artifacts: Vec::new(),
             builds: 0,
             runs: 0,
+            tables: 0,
+            analyses: 0,
+            others: Vec::new(),
+            question: None,
         }
+    }
+
+    /// Fails unless the plugin may use the build.
+    pub fn start_build(&self) -> Result<()> {
+        if !self.commands_granted {
+            return Err(Error::denied("the plugin has not been granted the program's build and run commands")
+                .note("give them with --build and --run (`build=` and `run=` in Python)"));
+        }
+        self.state.was_built.set(true);
+        Ok(())
     }
 }
 
@@ -90,7 +115,7 @@ impl Facts {
     }
 
     /// Does work that has its own timeout, and reports a failure to the plugin as a value.
-    fn answer<T>(&mut self, work: impl FnOnce(&mut Visit) -> Result<T>) -> Answer<T> {
+    pub fn answer<T>(&mut self, work: impl FnOnce(&mut Visit) -> Result<T>) -> Answer<T> {
         let started = Instant::now();
         let visit = self.visit()?;
         let result = work(visit).map_err(|error| {
@@ -103,6 +128,20 @@ impl Facts {
         Ok(result)
     }
 
+    /// A column that takes LLVM some work, which has its own timeout. A failure stops the plugin.
+    pub fn worked_out<T>(&mut self, column: impl Fn(&State) -> Result<T>) -> wasmtime::Result<T> {
+        let started = Instant::now();
+        let visit = self.visit()?;
+        visit.analyses += 1;
+        let (result, is_free) = (column(&visit.state), visit.analyses <= FREE_ANALYSES);
+        self.unbilled += if is_free { started.elapsed() } else { Duration::ZERO };
+        Ok(result?)
+    }
+
+    pub fn spend_table(&mut self) -> wasmtime::Result<()> {
+        spend(&mut self.visit()?.tables, MAX_TABLES, "columns of machine code")
+    }
+
     fn object(&mut self, lower: fn(&State) -> Result<&Vec<u8>>) -> Answer<Vec<u8>> {
         spend(&mut self.visit()?.builds, MAX_BUILDS, "objects and artifact handles")?;
         let state = self.visit()?.state.clone();
@@ -112,11 +151,7 @@ impl Facts {
     fn build_with(&mut self, build: fn(&Visit) -> Result<Rc<Artifact>>) -> Answer<Resource<commands::Artifact>> {
         spend(&mut self.visit()?.builds, MAX_BUILDS, "objects and artifact handles")?;
         self.answer(|visit| {
-            if !visit.commands_granted {
-                return Err(Error::denied("the plugin has not been granted the program's build and run commands")
-                    .note("give them with --build and --run (`build=` and `run=` in Python)"));
-            }
-            visit.state.was_built.set(true);
+            visit.start_build()?;
             let artifact = build(visit)?;
             visit.artifacts.push(artifact);
             Ok(Resource::new_own(visit.artifacts.len() as u32 - 1))
@@ -146,6 +181,19 @@ impl objects::Host for Facts {
 
     fn unoptimised(&mut self) -> Answer<Vec<u8>> {
         self.object(State::unoptimised_object)
+    }
+}
+
+impl others::Host for Facts {
+    fn read(&mut self, space: String) -> Answer<types::Value> {
+        let unlisted = || Error::plugin(format_args!("it cannot read {space:.200}, which its hint `reads` lacks"));
+        let other = self.visit()?.others.iter().find(|(name, _)| *name == space).map(|(_, value)| value.clone());
+        match other {
+            Some(value) => {
+                self.answer(|_| Ok(value.map_err(|it| it.context(format_args!("cannot read {space}")))?.into()))
+            }
+            None => Ok(Err((&unlisted()).into())),
+        }
     }
 }
 

@@ -1,14 +1,17 @@
 //! The process that holds LLVM. It answers one call at a time, and may die at any of them.
 
+mod analyses;
 mod baseline;
 mod build;
 mod builtins;
 mod compile;
+mod counsel;
 mod facts;
 mod gauge;
 mod launch;
 mod link;
 mod lowering;
+mod machine;
 mod once;
 mod pipeline;
 mod plugins;
@@ -17,6 +20,7 @@ mod session;
 mod shelf;
 mod split;
 mod state;
+mod step;
 mod symbols;
 mod tables;
 mod watchdog;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use irgym_llvm::{Job, Module, Optimiser, Passes, targets};
+use irgym_llvm::{Job, Machine, Module, Optimiser, Passes, targets};
 use irgym_process::Scratch;
 use irgym_protocol::choices::Plan;
 use irgym_protocol::codegen::Codegen;
@@ -49,8 +49,11 @@ pub struct Lowering {
     flags: Arguments,
     directory: PathBuf,
     recorded: Vec<String>,
-    /// One for each of `Level::ALL`.
-    optimisers: [OnceCell<Optimiser>; 3],
+    /// One for each level.
+    optimisers: [OnceCell<Optimiser>; 6],
+    target: String,
+    /// For what LLVM knows of the target, where only clang can honour the flags.
+    plain_machine: OnceCell<Machine>,
 }
 
 impl Lowering {
@@ -83,7 +86,8 @@ impl Lowering {
             }
         };
         let codegen = cc1::read(&job, &directory).ok();
-        Ok(Rc::new(Self { codegen, flags, directory, recorded, optimisers: Default::default() }))
+        let (optimisers, plain_machine) = Default::default();
+        Ok(Rc::new(Self { codegen, flags, directory, recorded, optimisers, target: target.into(), plain_machine }))
     }
 
     /// `None` if only clang can honour the flags.
@@ -100,6 +104,13 @@ impl Lowering {
     pub fn optimiser(&self, level: Level) -> Result<Option<&Optimiser>> {
         let make = |codegen| watchdog::in_llvm("setting up the target", || Optimiser::like_clang(codegen, level));
         self.codegen().map(|codegen| try_init(&self.optimisers[level as usize], || make(codegen))).transpose()
+    }
+
+    /// For the costs of instructions.
+    pub fn machine(&self) -> Result<&Machine> {
+        let level = self.codegen().map_or(Level::Oz, Codegen::lowering_level);
+        let plain = || watchdog::in_llvm("setting up the target", || Machine::like_opt(&self.target));
+        self.optimiser(level)?.and_then(Optimiser::machine).map_or_else(|| try_init(&self.plain_machine, plain), Ok)
     }
 
     /// Runs clang's pipeline for the level.
@@ -143,6 +154,19 @@ impl Lowering {
                 self.clang_output(name, bitcode, &[&level, "-Xclang", "-disable-llvm-passes"])
             }
         }
+    }
+
+    /// What `-fstack-usage` gives for each function of [`Lowering::object`].
+    pub fn frames(&self, name: &str, bitcode: &[u8], level: Option<Level>) -> Result<Vec<(String, u64)>> {
+        let optimiser = self.codegen().map(|codegen| self.optimiser(level.unwrap_or(codegen.lowering_level())));
+        let machine = optimiser.transpose()?.flatten().and_then(Optimiser::machine);
+        let machine = machine
+            .ok_or_else(|| Error::input("one of the flags needs clang's own back end, which reports no frames"))?;
+        let frames = watchdog::in_llvm("code generation", || {
+            let module = Module::from_bitcode(name, bitcode)?;
+            module.verify().and_then(|()| machine.frames(module))
+        });
+        frames.map_err(|error| error.context("LLVM cannot lower the module"))
     }
 
     /// Compiles as `clang -c` does with no `-O`, which runs the `O0` passes first.

@@ -45,6 +45,10 @@ fn passes_of(program: &Program, action: &Action) -> Result<Pipeline> {
             program.name
         ))
         .note(format_args!("load the source with -{level}, or use clang<{level}>, which only runs the passes"))),
+        Action::Advised(_, action) => {
+            Err(Error::usage(format_args!("no pipeline does what an advisor has made of {:.200}", action.to_string()))
+                .note("save the state to repeat it"))
+        }
         Action::Guarded(text) => check_guard(text).and_then(|()| text.parse()),
         Action::Passes(text) | Action::WithoutOptions(text) => {
             let optimiser = program.optimiser()?;
@@ -61,9 +65,9 @@ fn clang_passes(program: &Program, level: Level) -> Result<Pipeline> {
     let lowering = program.lowering()?;
     let printed: Pipeline = lowering.pipeline(level)?.parse()?;
     let name = match level {
-        Level::O0 => return Ok(printed),
         Level::Oz => "scc-oz-module-inliner",
         Level::O3 => "default<O3>",
+        _ => return Ok(printed),
     };
     let Pipeline(part) =
         program.with_optimiser(|it| watchdog::in_llvm("its pipeline parser", || it.expansion(name)).parse())?;

@@ -1,17 +1,21 @@
-//! Loads plugins, and keeps an instance of each observer between calls.
+//! Loads plugins, and keeps an instance of each observer and advisor between calls.
 
 use std::num::NonZero;
 use std::rc::Rc;
 
 use irgym_protocol::{Digest, Error, ErrorKind, Limits, Manifest, Plugin, PluginSource, Query, Result, Value};
+use irgym_sandbox::bindings::irgym::core::types;
 use irgym_sandbox::{Code, Guest, Instance, Readings, Sandbox, check_value};
 use lru::LruCache;
+use wasmtime::Store;
 use wasmtime::component::{Component, HasSelf, Linker};
 
+use crate::counsel::Adviser;
 use crate::facts::irgym::build::{commands, objects};
+use crate::facts::irgym::spaces::others;
 use crate::facts::{Facts, Observer, Visit};
 use crate::state::State;
-use crate::{builtins, link, tables};
+use crate::{builtins, link, machine, tables};
 
 const KEPT_PLUGINS: NonZero<usize> = NonZero::new(32).unwrap();
 /// Wasm memory never shrinks, so an instance that grew past this on a large module is not kept.
@@ -19,20 +23,33 @@ const KEPT_MEMORY: usize = 128 << 20;
 
 pub struct Plugins {
     sandbox: Sandbox,
-    observers: LruCache<Digest, Loaded>,
+    observers: LruCache<Digest, Loaded<Observer>>,
+    advisors: LruCache<Digest, Loaded<Adviser>>,
 }
 
-struct Loaded {
+/// The bindings of a kind of plugin that reads the module.
+pub trait World: Sized {
+    /// The linker has the tables and the folder already.
+    fn instantiate(
+        store: &mut Store<Guest<Facts>>,
+        component: &Component,
+        linker: &mut Linker<Guest<Facts>>,
+    ) -> wasmtime::Result<Self>;
+}
+
+pub struct Loaded<W> {
+    source: PluginSource,
     manifest: Manifest,
     component: Component,
-    instance: Option<Instance<Facts, Observer>>,
+    instance: Option<Instance<Facts, W>>,
     readings: Readings,
     peak_memory: usize,
 }
 
 impl Default for Plugins {
     fn default() -> Self {
-        Self { sandbox: Sandbox::new(link::notify, "/proc/self/exe".into()), observers: LruCache::new(KEPT_PLUGINS) }
+        let sandbox = Sandbox::new(link::notify, "/proc/self/exe".into());
+        Self { sandbox, observers: LruCache::new(KEPT_PLUGINS), advisors: LruCache::new(KEPT_PLUGINS) }
     }
 }
 
@@ -47,14 +64,18 @@ impl Plugins {
         Ok(Plugin { manifest: self.sandbox.describe(code_of(&source)?, limits)?, source })
     }
 
-    /// A plugin of any kind, ready to instantiate.
-    pub fn load(&self, source: &PluginSource, limits: Limits) -> Result<(Manifest, Component)> {
-        let code = code_of(source)?;
-        Ok((self.sandbox.describe(code, limits)?, self.sandbox.compile(code, limits)?))
+    /// A plugin of any kind, whose instance nobody else shares.
+    pub fn load<W>(&self, source: &PluginSource, limits: Limits) -> Result<Loaded<W>> {
+        Loaded::new(&self.sandbox, source, limits)
+    }
+
+    pub fn advisor(&mut self, source: &PluginSource, limits: Limits) -> Result<&mut Loaded<Adviser>> {
+        self.advisors.try_get_or_insert_mut(source.digest, || Loaded::new(&self.sandbox, source, limits))
     }
 
     pub fn peak_memory(&self, plugin: Digest) -> usize {
-        self.observers.peek(&plugin).map_or(0, |loaded| loaded.peak_memory)
+        let of_advisor = || self.advisors.peek(&plugin).map_or(0, |loaded| loaded.peak_memory);
+        self.observers.peek(&plugin).map_or_else(of_advisor, |loaded| loaded.peak_memory)
     }
 
     /// Whether a space that has been observed gives one value for one module.
@@ -65,51 +86,99 @@ impl Plugins {
 
     /// Ends each instance that has read a file which has since changed.
     pub fn forget_outdated(&mut self) {
-        for (_, loaded) in &mut self.observers {
-            loaded.instance.take_if(|_| !loaded.readings.are_current());
-        }
+        self.observers.iter_mut().for_each(|(_, loaded)| loaded.forget_if_outdated());
+        self.advisors.iter_mut().for_each(|(_, loaded)| loaded.forget_if_outdated());
     }
 
     pub fn observe(&mut self, state: &Rc<State>, query: &Query, limits: Limits) -> Result<Value> {
-        if !self.observers.contains(&query.plugin.digest) {
-            let (manifest, component) = self.load(&query.plugin, limits)?;
-            self.observers.put(
-                query.plugin.digest,
-                Loaded { manifest, component, instance: None, readings: Readings::default(), peak_memory: 0 },
-            );
-        }
-        let Loaded { manifest, component, instance: kept, readings, peak_memory } =
-            self.observers.get_mut(&query.plugin.digest).expect("it was just loaded");
-        let space = manifest.spaces.iter().find(|space| space.name == query.space);
-        let space = space.ok_or_else(|| Error::usage(format_args!("{manifest} has no space {}", query.space)))?;
-
-        // A trap poisons the store, so the instance is put back only after a call that returns.
-        let mut instance =
-            kept.take().map_or_else(|| instantiate(manifest, &query.plugin, component, limits, readings), Ok)?;
         let mut visit = Visit::new(state.clone());
-        (visit.commands_granted, visit.reuse_builds) = (query.commands_granted, space.deterministic);
-        instance.host().begin(visit);
-        let returned = instance.call(limits, |store, observer| {
+        // They are measured first, so that no plugin ever runs inside another.
+        visit.others = query.reads.iter().map(|(name, it)| (name.clone(), self.observe(state, it, limits))).collect();
+        let load = || Loaded::new(&self.sandbox, &query.plugin, limits);
+        let loaded = self.observers.try_get_or_insert_mut(query.plugin.digest, load)?;
+        let index = loaded.manifest.spaces.iter().position(|space| space.name == query.space);
+        let index =
+            index.ok_or_else(|| Error::usage(format_args!("{} has no space {}", loaded.manifest, query.space)))?;
+        visit.commands_granted = query.commands_granted;
+        visit.reuse_builds = loaded.manifest.spaces[index].deterministic;
+        let value = Value::from(loaded.call(visit, limits, |store, observer| {
             observer.irgym_core_observation().call_observe(store, &query.space, &query.options)
-        });
-        *peak_memory = instance.memory_used().max(*peak_memory);
-        let returned = returned?;
-        let (last_error, fault) = instance.host().end().map(|it| (it.last_error, it.fault)).unwrap_or_default();
-        *kept = Some(instance).filter(|instance| instance.memory_used() <= KEPT_MEMORY);
-        fault.map_or(Ok(()), Err)?;
-
-        let value =
-            Value::from(returned.map_err(|error| match last_error.filter(|ours| ours.message == error.message()) {
-                Some(ours) if ours.kind == ErrorKind::Denied => {
-                    ours.context(format_args!("the plugin {manifest} was refused"))
-                }
-                Some(ours) => ours,
-                None => error.reported_by(&manifest.to_string()),
-            })?);
-        match check_value(space, &value) {
+        })?);
+        match check_value(&loaded.manifest.spaces[index], &value) {
             Ok(()) => Ok(value),
-            Err(error) => Err(error.context(format_args!("the plugin {manifest} returned a wrong value"))),
+            Err(error) => Err(error.context(format_args!("the plugin {} returned a wrong value", loaded.manifest))),
         }
+    }
+}
+
+impl<W> Loaded<W> {
+    fn new(sandbox: &Sandbox, source: &PluginSource, limits: Limits) -> Result<Self> {
+        let code = code_of(source)?;
+        let (manifest, component) = (sandbox.describe(code, limits)?, sandbox.compile(code, limits)?);
+        Ok(Self {
+            source: source.clone(),
+            manifest,
+            component,
+            instance: None,
+            readings: Readings::default(),
+            peak_memory: 0,
+        })
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    fn forget_if_outdated(&mut self) {
+        self.instance.take_if(|_| !self.readings.are_current());
+    }
+}
+
+impl<W: World> Loaded<W> {
+    pub fn call<T>(
+        &mut self,
+        visit: Visit,
+        limits: Limits,
+        call: impl FnOnce(&mut Store<Guest<Facts>>, &W) -> wasmtime::Result<Result<T, types::Error>>,
+    ) -> Result<T> {
+        // A trap poisons the store, so the instance is put back only after a call that returns.
+        let mut instance = self.instance.take().map_or_else(|| self.instantiate(limits), Ok)?;
+        instance.host().begin(visit);
+        let returned = instance.call(limits, call);
+        self.peak_memory = instance.memory_used().max(self.peak_memory);
+        let (last_error, fault) = instance.host().end().map(|it| (it.last_error, it.fault)).unwrap_or_default();
+        self.instance = Some(instance).filter(|instance| returned.is_ok() && instance.memory_used() <= KEPT_MEMORY);
+        fault.map_or(returned, Err)?.map_err(|error| match last_error.filter(|ours| ours.message == error.message()) {
+            Some(ours) if ours.kind == ErrorKind::Denied => {
+                ours.context(format_args!("the plugin {} was refused", self.manifest))
+            }
+            Some(ours) => ours,
+            None => error.reported_by(&self.manifest.to_string()),
+        })
+    }
+
+    fn instantiate(&mut self, limits: Limits) -> Result<Instance<Facts, W>> {
+        let Self { source, manifest, component, readings, .. } = self;
+        let mut linker = irgym_sandbox::linker(component.engine())?;
+        Instance::new(component, &manifest.to_string(), Facts::default(), limits, |store| {
+            tables::add_to_linker(&mut linker)?;
+            *readings = irgym_sandbox::add_folder(&mut linker, &manifest.name, source.folder.as_deref())?;
+            W::instantiate(store, component, &mut linker)
+        })
+    }
+}
+
+impl World for Observer {
+    fn instantiate(
+        store: &mut Store<Guest<Facts>>,
+        component: &Component,
+        linker: &mut Linker<Guest<Facts>>,
+    ) -> wasmtime::Result<Self> {
+        objects::add_to_linker::<_, HasSelf<_>>(linker, |guest| &mut guest.host)?;
+        commands::add_to_linker::<_, HasSelf<_>>(linker, |guest| &mut guest.host)?;
+        others::add_to_linker::<_, HasSelf<_>>(linker, |guest| &mut guest.host)?;
+        machine::add_to_linker(linker)?;
+        Self::instantiate(store, component, linker)
     }
 }
 
@@ -120,21 +189,4 @@ fn code_of(source: &PluginSource) -> Result<Code<'_>> {
             Error::system("irgym-worker was replaced while it ran, and its built-in plugins have changed")
         }),
     }
-}
-
-fn instantiate(
-    manifest: &Manifest,
-    source: &PluginSource,
-    component: &Component,
-    limits: Limits,
-    readings: &mut Readings,
-) -> Result<Instance<Facts, Observer>> {
-    let mut linker: Linker<Guest<Facts>> = irgym_sandbox::linker(component.engine())?;
-    Instance::new(component, &manifest.to_string(), Facts::default(), limits, |store| {
-        tables::add_to_linker(&mut linker)?;
-        objects::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| &mut guest.host)?;
-        commands::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| &mut guest.host)?;
-        *readings = irgym_sandbox::add_folder(&mut linker, &manifest.name, source.folder.as_deref())?;
-        Observer::instantiate(store, component, &linker)
-    })
 }

@@ -10,14 +10,15 @@ use irgym_protocol::choices::{Choices, Name};
 use irgym_protocol::compile::{Body, Bytes, Code, Compiled, Linkage, Outline, Setup};
 use irgym_protocol::split::Piece;
 use irgym_protocol::{
-    Call, Digest, Effect, Error, Global, Limits, Outcome, Plugin, ProgramInfo, Query, Result, StateId, Value,
-    WorkerInfo,
+    Amendments, Call, Digest, Effect, Error, Global, Limits, Outcome, Plugin, ProgramInfo, Query, Result, StateId,
+    Value, WorkerInfo,
 };
 use irgym_toolchain::build::Site;
 use lru::LruCache;
 use serde_bytes::ByteBuf;
 
 use crate::compile::{self, Compiler, Shelves};
+use crate::counsel::Counsel;
 use crate::plugins::Plugins;
 use crate::program::Program;
 use crate::state::State;
@@ -83,20 +84,27 @@ impl Answers for Session {
         Ok(Some(info))
     }
 
-    fn step(&mut self, request: ask::Step) -> Result<(Effect, Vec<usize>, Vec<Result<Value>>)> {
-        let ask::Step { state: id, branch, actions, queries, known } = request;
+    fn step(&mut self, request: ask::Step) -> Result<(Effect, Amendments, Vec<Result<Value>>)> {
+        let ask::Step { state: id, branch, actions, queries, known, advisor } = request;
         // It is put back only on success, since a failed pipeline may leave the module half changed.
         let mut state = self.states.remove(&id).ok_or_else(|| unknown(id))?;
         // The side that steps gets the module, and the other its bitcode, which it may never need to parse.
         if branch.is_some() {
             self.states.insert(id, state.fork()?.into());
         }
-        let (effect, withheld) =
-            Rc::get_mut(&mut state).expect("plugins hold a state only during a call").apply(&actions)?;
+        let counsel =
+            advisor.as_ref().map(|it| Counsel::new(&mut self.plugins, it, state.program.clone(), self.limits));
+        let (effect, amendments) =
+            Rc::get_mut(&mut state).expect("plugins hold a state only during a call").apply(&actions, counsel)?;
         let asked = queries.len().saturating_sub(if effect == Effect::Changed { 0 } else { known });
         let values = queries[..asked].iter().map(|query| self.plugins.observe(&state, query, self.limits)).collect();
         self.states.insert(branch.filter(|_| effect != Effect::Nothing).unwrap_or(id), state);
-        Ok((effect, withheld, values))
+        Ok((effect, amendments, values))
+    }
+
+    fn review(&mut self, ask::Review { state, actions, query }: ask::Review) -> Result<Result<Value>> {
+        let reviewed = self.state(state)?.reviewed(&actions)?.into();
+        Ok(self.plugins.observe(&reviewed, &query, self.limits))
     }
 
     fn interface(&mut self, request: ask::Interface) -> Result<Vec<Global>> {
@@ -155,6 +163,11 @@ impl Answers for Session {
             if afresh { compiler.compile_afresh(&choices, scrutiny) } else { compiler.compile(&choices, scrutiny) }?;
         let values = self.observe(compiler, choices, &lowered.object, &queries)?;
         Ok(Compiled { lowered: Rc::unwrap_or_clone(lowered), values })
+    }
+
+    fn consult(&mut self, ask::Consult { state, setup, choices, advisor }: ask::Consult) -> Result<Choices> {
+        let compiler = self.compiler(state, setup)?;
+        compiler.consult(&choices, Counsel::new(&mut self.plugins, &advisor, compiler.program.clone(), self.limits))
     }
 
     fn list_bodies(&mut self, request: ask::ListBodies) -> Result<Vec<(Name, Body)>> {

@@ -1,12 +1,14 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+use irgym_llvm::analyses::{Analyses, Remarks};
+use irgym_llvm::stack::StackUse;
 use irgym_llvm::symbols::SymbolTable;
 use irgym_llvm::{Module, Optimiser, Passes, Residue, tables};
 use irgym_protocol::choices::Plan;
-use irgym_protocol::{Action, Digest, Effect, Format, ProgramData, Result};
+use irgym_protocol::{Action, Digest, Effect, Error, Format, ProgramData, Result};
 
-use crate::build::{Artifact, Buildable};
+use crate::build::{Artifact, Buildable, stack_use};
 use crate::once::try_init;
 use crate::program::Program;
 use crate::{baseline, link, watchdog};
@@ -16,6 +18,8 @@ pub struct State {
     pub program: Rc<Program>,
     /// Whether a plugin has asked for a build.
     pub was_built: Cell<bool>,
+    /// Those of the last step, in a copy that has taken it for them.
+    pub remarks: Option<Remarks>,
     module: OnceCell<Module>,
     /// Made at a fork. A module that was only ever read from bitcode needs none.
     residue: OnceCell<Rc<Residue>>,
@@ -34,6 +38,9 @@ struct Derived {
     object: OnceCell<Vec<u8>>,
     unoptimised_object: OnceCell<Vec<u8>>,
     artifact: OnceCell<Rc<Artifact>>,
+    analyses: OnceCell<Analyses>,
+    frames: OnceCell<Vec<(String, u64)>>,
+    stack_use: OnceCell<StackUse>,
 }
 
 impl State {
@@ -53,13 +60,17 @@ impl State {
 
     fn with(program: Rc<Program>, derived: Derived) -> Self {
         let (was_built, module, residue) = Default::default();
-        Self { program, was_built, module, residue, origin: None, derived }
+        Self { program, was_built, module, residue, remarks: None, origin: None, derived }
     }
 
-    /// A state whose `$OBJ` is already made. Its module is made only if a plugin asks for it.
+    /// A state whose module is made only if a plugin asks for it.
+    pub fn made_by(program: Rc<Program>, bitcode: impl Fn() -> Result<Vec<u8>> + 'static) -> Self {
+        Self { origin: Some(Box::new(bitcode)), ..Self::with(program, Derived::default()) }
+    }
+
+    /// The same, with its `$OBJ` already made.
     pub fn compiled(program: Rc<Program>, object: Vec<u8>, bitcode: impl Fn() -> Result<Vec<u8>> + 'static) -> Self {
-        let derived = Derived { object: object.into(), ..Derived::default() };
-        Self { origin: Some(Box::new(bitcode)), ..Self::with(program, derived) }
+        Self { derived: Derived { object: object.into(), ..Derived::default() }, ..Self::made_by(program, bitcode) }
     }
 
     pub fn fork(&self) -> Result<Self> {
@@ -69,22 +80,8 @@ impl State {
         Ok(Self { residue: self.residue.clone(), ..Self::from_bitcode(self.bitcode()?.clone(), self.program.clone()) })
     }
 
-    /// Also returns the places of the actions that a guard withheld.
-    pub fn apply(&mut self, actions: &[Action]) -> Result<(Effect, Vec<usize>)> {
-        let (mut effect, mut withheld) = (Effect::Nothing, Vec::new());
-        for (place, action) in actions.iter().enumerate() {
-            if let Action::Guarded(passes) = action
-                && self.module().and_then(|it| watchdog::in_llvm("an action's guard", || it.is_at_risk_from(passes)))?
-            {
-                withheld.push(place);
-            } else {
-                effect = effect.max(self.apply_one(action)?);
-            }
-        }
-        Ok((effect, withheld))
-    }
-
-    fn apply_one(&mut self, action: &Action) -> Result<Effect> {
+    /// With no guard, and with whoever is being consulted.
+    pub fn apply_one(&mut self, action: &Action) -> Result<Effect> {
         if let Action::Baseline(level) = action {
             let (module, program) = baseline::of(&self.program, *level)?;
             module.take_warnings().into_iter().for_each(link::warn);
@@ -111,6 +108,7 @@ impl State {
                 true
             }
             Action::Baseline(_) => unreachable!("it replaces the module"),
+            Action::Advised(..) => return Err(Error::usage("an advised action cannot be advised again")),
         };
         module.take_warnings().into_iter().for_each(link::warn);
         // Some passes change the module and say that they did not.
@@ -145,6 +143,25 @@ impl State {
 
     pub fn symbols(&self) -> Result<&SymbolTable> {
         try_init(&self.derived.symbols, || self.module().map(SymbolTable::of))
+    }
+
+    pub fn analyses(&self) -> Result<&Analyses> {
+        try_init(&self.derived.analyses, || {
+            let bitcode = self.bitcode()?;
+            watchdog::in_llvm("its reader", || Module::from_bitcode(&self.program.module_id, bitcode).map(Analyses::of))
+        })
+    }
+
+    /// What `-fstack-usage` gives for each function of `$OBJ`.
+    pub fn frames(&self) -> Result<&Vec<(String, u64)>> {
+        try_init(&self.derived.frames, || match self.origin {
+            Some(_) => Err(Error::input("LLVM reports no frames for the objects of a search: read the routines")),
+            None => self.program.lowering()?.frames(&self.program.name, self.lowerable()?, self.program.level),
+        })
+    }
+
+    pub fn stack_use(&self) -> Result<&StackUse> {
+        try_init(&self.derived.stack_use, || stack_use(self.object()?))
     }
 
     /// `$OBJ`.

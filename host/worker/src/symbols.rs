@@ -5,7 +5,7 @@ use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
 
 use crate::facts::Facts;
-use crate::split::irgym::symbols::{references, symbols};
+use crate::facts::irgym::symbols::{references, symbols};
 
 pub fn add_to_linker(linker: &mut Linker<irgym_sandbox::Guest<Facts>>) -> Result<()> {
     symbols::add_to_linker::<_, HasSelf<_>>(linker, |guest| &mut guest.host)?;

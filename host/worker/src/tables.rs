@@ -11,13 +11,15 @@ use crate::facts::irgym::ir::{
     value_types, values, whole,
 };
 
+/// Adds the world `reader`.
 pub fn add_to_linker(linker: &mut Linker<irgym_sandbox::Guest<Facts>>) -> Result<()> {
     macro_rules! add {
         ($($table:ident),*) => { $($table::add_to_linker::<_, HasSelf<_>>(linker, |guest| &mut guest.host)?;)* };
     }
     add!(instructions, blocks, functions, globals, operands, immediates, successors, calls);
     add!(allocas, values, integers, integer_uses, value_types, whole);
-    Ok(())
+    crate::symbols::add_to_linker(linker)?;
+    crate::analyses::add_to_linker(linker)
 }
 
 impl Facts {

@@ -42,6 +42,14 @@ pub fn in_llvm<T>(activity: &str, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// For work that LLVM has called back for, within [`in_llvm`] of this activity. The timeout starts again after it.
+pub fn outside_llvm<T>(activity: &str, work: impl FnOnce() -> T) -> T {
+    lifeline::set_activity("");
+    let result = counted(&LLVM_WORK, work);
+    lifeline::set_activity(activity);
+    result
+}
+
 fn counted<T>(counter: &AtomicU64, work: impl FnOnce() -> T) -> T {
     counter.fetch_add(1, Relaxed);
     let result = work();

@@ -42,6 +42,8 @@ typedef struct {
   bool not_deterministic;
   // IRGYM_SETTINGS({"name", "default", "description"}, ...).
   const irgym_setting *settings;
+  // The other spaces that it reads with irgym_number, with commas between them.
+  const char *reads;
 } irgym_space;
 
 typedef struct {
@@ -63,6 +65,12 @@ int64_t irgym_count(const char *opcode);
 irgym_column irgym_block_sizes(void);
 // The number of basic blocks in each function: 0 for a declaration.
 irgym_column irgym_function_sizes(void);
+// How many loops hold each basic block. observer.h has the other analyses, such as irgym_analysis_flow_dominators.
+irgym_column irgym_loop_depths(void);
+// How often each basic block runs for one call of its function.
+observer_list_f64_t irgym_frequencies(void);
+// The value of another space that is one number. If it cannot be had, this fails the measurement and returns 0.
+double irgym_number(const char *space);
 
 // The user's value for a declared setting, or else its default.
 const char *irgym_option(const char *name);

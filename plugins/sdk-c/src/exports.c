@@ -88,6 +88,10 @@ static irgym_core_types_space_t declare(const irgym_space *space) {
     declared.settings.ptr[index] = (irgym_core_types_setting_t){
         irgym_string(setting.name), irgym_string(setting.description), irgym_string(setting.default_value)};
   }
+  if (space->reads) {
+    declared.hints.ptr = irgym_scratch(sizeof *declared.hints.ptr);
+    declared.hints.ptr[declared.hints.len++] = (observer_tuple2_string_string_t){irgym_string("reads"), irgym_string(space->reads)};
+  }
   return declared;
 }
 

@@ -33,6 +33,29 @@ irgym_column irgym_function_sizes(void) {
   return column;
 }
 
+irgym_column irgym_loop_depths(void) {
+  irgym_column column;
+  irgym_analysis_flow_loop_depths(&column);
+  return column;
+}
+
+observer_list_f64_t irgym_frequencies(void) {
+  observer_list_f64_t column;
+  irgym_analysis_flow_frequencies(&column);
+  return column;
+}
+
+double irgym_number(const char *space) {
+  irgym_core_types_value_t value;
+  irgym_core_types_error_t error;
+  observer_string_t name = irgym_string(space);
+  if (!irgym_spaces_others_read(&name, &value, &error)) irgym_fail_with(error);
+  else if (value.tag == IRGYM_CORE_TYPES_VALUE_INTEGER) return (double)value.val.integer;
+  else if (value.tag == IRGYM_CORE_TYPES_VALUE_REAL) return value.val.real;
+  else irgym_fail("%s is not a number", space);
+  return 0;
+}
+
 irgym_bytes irgym_object(void) {
   irgym_bytes bytes = {0};
   irgym_core_types_error_t error;

@@ -14,8 +14,9 @@ The plugin's name, version and description are those in its `pyproject.toml`.
 from . import _sandbox
 from ._errors import PluginError
 from ._module import Module
+from ._rows import Loop, Place, Remark, Routine
 from ._spaces import cost, observation
 
-__all__ = ["Module", "PluginError", "cost", "observation"]
+__all__ = ["Loop", "Module", "Place", "PluginError", "Remark", "Routine", "cost", "observation"]
 
 _sandbox.stop_clocks()

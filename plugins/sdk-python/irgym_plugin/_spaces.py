@@ -38,12 +38,21 @@ def observation(
     high: float | None = None,
     deterministic: bool = True,
     hints: Mapping[str, str] | None = None,
+    reads: Sequence[str] = (),
+    per_step: bool = False,
 ) -> Callable[[Function], Function]:
     """Declares a function of a `Module` as a space.
 
     Its return annotation gives the kind of value, and its docstring the description. Each further parameter needs a
     default, and is an option. A list has `length` elements, or one for each label, or else any number.
+
+    `reads` names the other spaces that it gets with `Module.read`. With `per_step` it may read `Module.remarks`.
     """
+    advice = dict(hints or {})
+    if reads:
+        advice["reads"] = reads if isinstance(reads, str) else ",".join(reads)
+    if per_step:
+        advice["per-step"] = "true"
 
     def register(function: Function) -> Function:
         signature = inspect.signature(function, eval_str=True)
@@ -60,7 +69,7 @@ def observation(
             cost_floor=None,
             deterministic=bool(deterministic),
             settings=_settings.declare(defaults),
-            hints=[(str(key), str(value)) for key, value in (hints or {}).items()],
+            hints=[(str(key), str(value)) for key, value in advice.items()],
         )
         REGISTERED.append(Registered(space, function, defaults, convert))
         return function
@@ -71,14 +80,22 @@ def observation(
 
 
 def cost(
-    name: str, *, floor: float = 1, deterministic: bool = True, hints: Mapping[str, str] | None = None
+    name: str,
+    *,
+    floor: float = 1,
+    deterministic: bool = True,
+    hints: Mapping[str, str] | None = None,
+    reads: Sequence[str] = (),
+    per_step: bool = False,
 ) -> Callable[[Function], Function]:
     """Declares a function that returns `int` or `float` as a cost. The host derives its baselines and rewards.
 
     `floor` is the smallest divisor that a reward may use, such as the cost's resolution. `hints` describe the cost to
     the tuner, as `{"baseline": "O3"}` does.
     """
-    declare: Callable[[Function], Function] = observation(name, deterministic=deterministic, hints=hints)
+    declare: Callable[[Function], Function] = observation(
+        name, deterministic=deterministic, hints=hints, reads=reads, per_step=per_step
+    )
 
     def register(function: Function) -> Function:
         declare(function)

@@ -20,7 +20,9 @@
 //!
 //! The plugin's name, version and description are those of its Cargo package.
 
+pub mod advice;
 mod error;
+mod facts;
 pub mod files;
 mod module;
 mod observer;
@@ -44,8 +46,12 @@ pub mod bindings {
                 import irgym:build/objects@0.1.0;
                 import irgym:build/commands@0.1.0;
                 import irgym:files/folder@0.1.0;
-                import irgym:symbols/symbols@0.1.0;
-                import irgym:symbols/references@0.1.0;
+                import irgym:analysis/remarks@0.1.0;
+                import irgym:machine/frames@0.1.0;
+                import irgym:machine/routines@0.1.0;
+                import irgym:machine/routine-calls@0.1.0;
+                import irgym:spaces/others@0.1.0;
+                import irgym:advice/call-site@0.1.0;
                 export irgym:core/declaration@0.1.0;
             }
         ",
@@ -74,18 +80,22 @@ pub use bindings::irgym::core::types::{
     ElementKind, Elements, Error, Manifest, Setting, Space, Tensor, TensorKind, Value, ValueKind,
 };
 /// The module's tables, one function a column. Each call copies the column, so keep what it returns.
-pub use bindings::irgym::ir;
+pub use bindings::irgym::{analysis, ir, machine};
 pub use error::Result;
+pub use facts::{Loop, Place, Remark, Routine, RoutineCall};
 pub use module::{InstructionCounts, Module};
 pub use observer::{Cost, Observer};
 pub use options::Options;
-pub use structure::{ControlFlow, Groups, Lists, decode};
+pub use structure::{ControlFlow, Groups, Lists, decode, depth_first, name_of};
 
 /// Makes a type the plugin's entry point.
 #[macro_export]
 macro_rules! export {
     (script $plugin:ty) => {
         $crate::export_script!($plugin);
+    };
+    (advisor $plugin:ty) => {
+        $crate::export_advisor!($plugin);
     };
     (splitter $plugin:ty) => {
         $crate::export_splitter!($plugin);

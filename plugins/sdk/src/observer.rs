@@ -13,13 +13,15 @@ pub trait Cost {
     /// The name of the space.
     const NAME: &str;
     const DESCRIPTION: &str = "";
+    /// The other spaces that it reads, with [`Module::number`] or [`Module::read`].
+    const READS: &[&str] = &[];
 
     fn measure(module: &Module) -> Result<i64>;
 }
 
 impl<T: Cost> Observer for T {
     fn spaces() -> Vec<Space> {
-        vec![Space::integer_cost(T::NAME, T::DESCRIPTION)]
+        vec![Space::integer_cost(T::NAME, T::DESCRIPTION).reading(T::READS)]
     }
 
     fn observe(module: &Module, _: &str, _: &Options) -> Result<Value> {

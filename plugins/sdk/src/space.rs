@@ -49,6 +49,17 @@ impl Space {
         Self { deterministic: false, ..self }
     }
 
+    /// Names the other spaces that it reads, with [`Module::number`](crate::Module::number) or
+    /// [`Module::read`](crate::Module::read).
+    pub fn reading(self, spaces: &[&str]) -> Self {
+        if spaces.is_empty() { self } else { self.with_hint("reads", &spaces.join(",")) }
+    }
+
+    /// It is of the last step, and may read [`Module::remarks`](crate::Module::remarks).
+    pub fn per_step(self) -> Self {
+        self.with_hint("per-step", "true")
+    }
+
     pub fn with_setting(mut self, setting: Setting) -> Self {
         self.settings.push(setting);
         self

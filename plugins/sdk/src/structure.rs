@@ -115,3 +115,29 @@ pub fn decode<T: Copy>(column: &[u8], names: &[String], meaning: impl Fn(&str) -
     let meanings: Vec<T> = names.iter().map(|name| meaning(name)).collect();
     column.iter().map(|&index| meanings[usize::from(index)]).collect()
 }
+
+/// The nodes of a graph that the starts lead to. Each comes after those that it leads to, but for any that lead back.
+pub fn depth_first<Next: Iterator<Item = usize>>(
+    nodes: usize,
+    starts: impl IntoIterator<Item = usize>,
+    next: impl Fn(usize) -> Next,
+) -> Vec<usize> {
+    let (mut seen, mut order) = (vec![false; nodes], Vec::new());
+    let mut is_new = |node: &usize| !std::mem::replace(&mut seen[*node], true);
+    for start in starts {
+        let mut path = Vec::from_iter(is_new(&start).then(|| (start, next(start))));
+        while let Some((_, rest)) = path.last_mut() {
+            match rest.find(&mut is_new) {
+                Some(node) => path.push((node, next(node))),
+                None => order.extend(path.pop().map(|(node, _)| node)),
+            }
+        }
+    }
+    order
+}
+
+/// A name from an object file, as the tables would give it: a byte that is not UTF-8 becomes U+10FE00 plus its value.
+pub fn name_of(bytes: &[u8]) -> String {
+    let stand_in = |&byte: &u8| char::from_u32(0x10_FE00 + u32::from(byte));
+    bytes.utf8_chunks().flat_map(|it| it.valid().chars().chain(it.invalid().iter().filter_map(stand_in))).collect()
+}

@@ -72,7 +72,7 @@ fn address(file: &File, symbol: &Symbol) -> u64 {
 }
 
 fn name(symbol: &Symbol) -> String {
-    let name = String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default());
+    let name = irgym_plugin::name_of(symbol.name_bytes().unwrap_or_default());
     // In COFF, the body of a weak function `f` is named `.weak.f.default.ANOTHER_SYMBOL`.
     let weak = name.strip_prefix(".weak.").and_then(|rest| rest.split_once(".default"));
     weak.map_or(&*name, |(function, _)| function).into()

@@ -62,7 +62,7 @@ fn rows(file: &File) -> Vec<Row> {
 }
 
 fn name<'data>(section: &impl ObjectSection<'data>) -> String {
-    String::from_utf8_lossy(section.name_bytes().unwrap_or_default()).into()
+    irgym_plugin::name_of(section.name_bytes().unwrap_or_default())
 }
 
 fn elf_rows<Elf: FileHeader>(file: &ElfFile<Elf>) -> Vec<Row> {

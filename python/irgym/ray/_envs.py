@@ -16,20 +16,22 @@ def env_creator(
     *,
     plugins: PathLike | Iterable[PathLike] | None = None,
     allow_read: Mapping[str, PathLike] | None = None,
+    advisor: PathLike | None = None,
     **arguments: Any,
 ) -> Callable[..., LlvmEnv]:
-    """A function for `ray.tune.register_env`. It carries the programs, loaded here as IR, and `plugins`.
+    """A function for `ray.tune.register_env`. It carries the programs, loaded here as IR, and the plugins.
 
     Its envs sample from `benchmarks`. The other arguments, and then RLlib's `env_config`, go to `irgym.make`.
     """
     programs = [item if isinstance(item, Benchmark) else make_benchmark(item) for item in benchmarks]
     for program in programs:
         program._loaded()
-    kit = Kit.of(Settings.of(plugins, None, allow_read), (), ())
+    kit = Kit.of(Settings.of(plugins, None, allow_read, advisor=advisor), (), ())
 
     def create(config: Mapping[str, Any] | None = None) -> LlvmEnv:
         mirror = Mirror(kit)
         copies: dict[str, Any] = {"plugins": mirror.settings.plugins, "allow_read": dict(mirror.settings.allow_read)}
+        copies["advisor"] = mirror.settings.advisor
         env = make(benchmarks=programs, **(arguments | copies | dict(config or {})))
         # A worker that is restarted reads the plugins again.
         weakref.finalize(env, lambda _: None, mirror)

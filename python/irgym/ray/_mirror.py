@@ -26,7 +26,8 @@ class Kit:
     @classmethod
     def of(cls, settings: Settings, more_plugins: Iterable[str], files: Iterable[PathLike]) -> "Kit":
         plugins = tuple(dict.fromkeys([*settings.plugins, *more_plugins]))
-        contents = read_trees([*plugins, *(folder for _, folder in settings.allow_read), *files])
+        advisors = [settings.advisor] if settings.advisor else []
+        contents = read_trees([*plugins, *advisors, *(folder for _, folder in settings.allow_read), *files])
         return cls(dataclasses.replace(settings, plugins=plugins), contents, os.getcwd(), _native.VERSION)
 
 
@@ -51,6 +52,7 @@ class Mirror:
         self.settings = dataclasses.replace(
             kit.settings,
             plugins=tuple(map(self._local, kit.settings.plugins)),
+            advisor=kit.settings.advisor and self._local(kit.settings.advisor),
             allow_read=tuple((plugin, self._folder(folder)) for plugin, folder in kit.settings.allow_read),
         )
 

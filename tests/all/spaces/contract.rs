@@ -40,7 +40,8 @@ fn a_c_plugin_reads_the_rows_that_the_contract_describes() {
 const PREFACE: &str = "# Spaces
 
 What the built-in plugins declare. `irgym spaces` lists the same, with your own plugins.
-[observations.md](observations.md) defines the graph, the embeddings, the tokens and the times.
+[observations.md](observations.md) defines the graph, the embeddings, the tokens and the times. [stack.md](stack.md) defines
+the stack's depth and the cycles, and [facts.md](facts.md) the remarks and the functions' properties.
 
 Set an option with `--option SPACE.NAME=VALUE`, or for all of a plugin's spaces with `--option PLUGIN.NAME=VALUE`.
 

@@ -1,4 +1,5 @@
 import logging
+import os
 import sys
 
 from irgym_plugin import Module, files, observation
@@ -32,4 +33,31 @@ def mistaken(module: Module, how: str = "") -> int:
         return fractions.Fraction(1).numerator
     if how == "exit":
         sys.exit(3)
+    if how == "spin":
+        spin()
+    if how == "trap":
+        os.mkdir("folder")  # traps
+    if how == "nest":
+        return nest(0)
     return how
+
+
+def spin():
+    count = 0
+    while True: count += 1  # spins  # fmt: skip  # noqa: E701
+
+
+def nest(depth):
+    sys.setrecursionlimit(10**6)
+    return sum(map(nest, [depth + 1]))  # nests
+
+
+@observation("Known", reads=["IrInstructionCount", "InstCountDict", "FunctionProperties"], per_step=True)
+def known(module: Module) -> object:
+    others = [module.read("IrInstructionCount"), module.read("InstCountDict")["RetCount"]]
+    return {
+        "others": [*others, module.read("FunctionProperties")["f"]["BasicBlockCount"]],
+        "flow": [module.dominators(), module.loop_depths(), module.frequencies(), module.loops()],
+        "labels": [module.linkages(), module.attributes(), module.places()[0], len(module.costs())],
+        "machine": [list(module.frames()), [routine.name for routine in module.routines()], module.remarks()],
+    }

@@ -183,7 +183,7 @@ pub(crate) fn starts_a_program(action: &Action) -> bool {
 
 /// The passes and adaptors in an action, each with what follows its name. It splits the text as LLVM does.
 fn elements(action: &Action) -> impl Iterator<Item = (&str, &str)> {
-    let text = action.passes().unwrap_or_default();
+    let text = action.unadvised().passes().unwrap_or_default();
     let elements = text.split([',', '(', ')']).filter(|element| !element.is_empty());
     elements.map(|element| element.split_at(element.find('<').unwrap_or(element.len())))
 }

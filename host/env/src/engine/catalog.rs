@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use irgym_process::text;
-use irgym_protocol::{Error, Plugin, Result};
+use irgym_protocol::{Digest, Error, Plugin, Result};
 
 use crate::baseline::{Observation, Reward};
 
@@ -13,18 +13,30 @@ pub struct Catalog {
     /// Those given by file, those installed, and those built in.
     /// A plugin hides those of the same name in later tiers, unless they are asked for by version.
     tiers: Vec<Vec<Arc<Plugin>>>,
+    advisor: Option<Digest>,
 }
 
 impl Catalog {
     /// `tiers` are the plugins given by file, those installed, and those built in.
     pub(super) fn new(tiers: [Vec<Plugin>; 3]) -> Self {
-        Self { tiers: tiers.map(|tier| tier.into_iter().map(Arc::new).collect()).into() }
+        Self { tiers: tiers.map(|tier| tier.into_iter().map(Arc::new).collect()).into(), advisor: None }
     }
 
     /// Has the plugin hide every other of its name.
     pub(super) fn prefer(&mut self, plugin: Arc<Plugin>) {
         self.tiers.iter_mut().for_each(|tier| tier.retain(|other| *other != plugin));
         self.tiers[0].push(plugin);
+    }
+
+    /// Adds the advisor, so that it can be given options and a folder by its name.
+    pub(super) fn appoint(&mut self, advisor: Arc<Plugin>) {
+        self.advisor = Some(advisor.source.digest);
+        self.prefer(advisor);
+    }
+
+    /// That of [`Settings::advisor`](crate::Settings::advisor).
+    pub fn advisor(&self) -> Option<&Plugin> {
+        self.all_plugins().map(|plugin| &**plugin).find(|plugin| Some(plugin.source.digest) == self.advisor)
     }
 
     pub(super) fn grant(&mut self, name: &str, folder: &Path) -> Result<()> {

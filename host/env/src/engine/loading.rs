@@ -1,9 +1,13 @@
 //! Finds an engine's plugins: those that the user names, those installed and those built in.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use irgym_process::files;
-use irgym_protocol::{Digest, Error, MAX_PLUGIN_BYTES, Notice, Plugin, PluginSource, Result, ask};
+use irgym_protocol::{
+    Advisor, Digest, Error, MAX_PLUGIN_BYTES, Notice, Plugin, PluginKind, PluginSource, Result, Setting, ask,
+};
 
 use super::Engine;
 use super::catalog::{Catalog, is_called};
@@ -16,6 +20,14 @@ pub(super) fn catalog(engine: &Engine) -> Result<Catalog> {
     // One damaged record must not stop every command.
     let kept = kept.into_iter().filter_map(|it| it.map_err(|why| engine.notify(Notice::Warning(why.message))).ok());
     let mut catalog = Catalog::new([given(engine)?, kept.collect(), builtin]);
+    if let Some(path) = &settings.advisor {
+        let advisor = engine.describe(path)?;
+        if advisor.manifest.kind != PluginKind::Advisor {
+            return Err(Error::plugin(format_args!("{} is not an advisor", path.display()))
+                .note("`irgym plugin new DIR --kind advisor` starts one"));
+        }
+        catalog.appoint(advisor.into());
+    }
     if let Some(project) = &settings.project {
         project.check_names(&catalog)?;
         // A version that is pinned goes on being the one meant, whatever is installed later.
@@ -27,6 +39,18 @@ pub(super) fn catalog(engine: &Engine) -> Result<Catalog> {
 }
 
 impl Engine {
+    /// That of the settings, under these options. For irgym's own crates: the protocol may change in any release.
+    #[doc(hidden)]
+    pub fn advisor(&self, options: &BTreeMap<String, String>) -> Result<Option<Arc<Advisor>>> {
+        let Some(_) = self.settings().advisor else { return Ok(None) };
+        let catalog = self.catalog()?;
+        options.keys().try_for_each(|key| catalog.check_option(key))?;
+        Ok(catalog.advisor().map(|Plugin { source, manifest }| {
+            let options = Setting::values(&manifest.settings, &[&manifest.name], options);
+            Arc::new(Advisor { plugin: source.clone(), options })
+        }))
+    }
+
     /// What the plugin in a file declares, whether or not it is among [`crate::Settings::plugins`].
     pub fn describe(&self, path: &Path) -> Result<Plugin> {
         let digest = Digest::of(&files::read(path, MAX_PLUGIN_BYTES)?);

@@ -5,6 +5,7 @@ pub mod catalog;
 mod connection;
 mod loading;
 pub mod pool;
+mod queries;
 pub mod threads;
 
 use std::collections::HashSet;

@@ -1,5 +1,6 @@
 // Reading and writing modules, and LLVM's diagnostics.
 #include "bindings.h"
+#include "facts/remarks.h"
 
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -25,7 +26,19 @@ constexpr size_t keptDiagnostics = 20;
 struct Diagnostics : DiagnosticHandler {
   std::vector<std::string> errors, warnings;
 
+  bool isAnyRemarkEnabled() const override { return irgym::wantsRemarks() || DiagnosticHandler::isAnyRemarkEnabled(); }
+  bool isPassedOptRemarkEnabled(StringRef pass) const override {
+    return irgym::wantsRemarks() || DiagnosticHandler::isPassedOptRemarkEnabled(pass);
+  }
+  bool isMissedOptRemarkEnabled(StringRef pass) const override {
+    return irgym::wantsRemarks() || DiagnosticHandler::isMissedOptRemarkEnabled(pass);
+  }
+  bool isAnalysisRemarkEnabled(StringRef pass) const override {
+    return irgym::wantsRemarks() || DiagnosticHandler::isAnalysisRemarkEnabled(pass);
+  }
+
   bool handleDiagnostics(const DiagnosticInfo &info) override {
+    irgym::noteRemark(info);
     auto &list = info.getSeverity() == DS_Error ? errors : warnings;
     if ((info.getSeverity() == DS_Error || info.getSeverity() == DS_Warning) && list.size() < keptDiagnostics) {
       raw_string_ostream stream(list.emplace_back());

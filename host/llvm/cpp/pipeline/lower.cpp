@@ -41,6 +41,8 @@ public:
       : job(job), triple(triple), plan(plan), options(options), footprints(footprints) {}
 
   void add(Pass *pass) override {
+    if (job.wants_frames && pass->getPassName() == "Free MachineFunction")
+      PassManager::add(createFrameRecorder(job.framed, job.frames));
     if (!job.is_tuned && !job.wants_prices) {
       PassManager::add(pass);
       return;

@@ -1,5 +1,6 @@
 #include "pipeline/optimiser.h"
 #include "ir/lifeline.h"
+#include "pipeline/advisor.h"
 #include "pipeline/triggers.h"
 
 #include <llvm/IR/DebugInfo.h>
@@ -46,7 +47,28 @@ struct WhereTriggered : PassInfoMixin<WhereTriggered> {
   FunctionPassManager passes;
 };
 
+OptimizationLevel levelOf(Passes passes) {
+  const OptimizationLevel levels[] = {OptimizationLevel::O0, OptimizationLevel::O1, OptimizationLevel::O2,
+                                      OptimizationLevel::O3, OptimizationLevel::Os, OptimizationLevel::Oz};
+  return levels[passes - PASSES_O0];
+}
+
 } // namespace
+
+void Analyses::fill(PassBuilder &builder) {
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(sccs);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, sccs, modules);
+}
+
+void Analyses::clear() {
+  loops.clear();
+  functions.clear();
+  sccs.clear();
+  modules.clear();
+}
 
 Optimiser::Optimiser(TargetMachine *machine, const Tuning *tuning)
     : machine(machine), builder(machine, tuningOptions(tuning), std::nullopt, &callbacks) {
@@ -55,23 +77,19 @@ Optimiser::Optimiser(TargetMachine *machine, const Tuning *tuning)
     // Adaptors and pass managers have no name of their own.
     if (const StringRef name = callbacks.getPassNameForClassName(className); !name.empty())
       enterPass(name);
+    if (underAdvice && advised && className == "InlinerPass")
+      provideAdvisor(*underAdvice, advised->modules);
   });
   callbacks.registerShouldRunOptionalPassCallback(writesOnlyHere);
   if (tuning && tuning->track_assignments)
     builder.registerPipelineStartEPCallback(
         [](ModulePassManager &passes, OptimizationLevel) { passes.addPass(AssignmentTrackingPass()); });
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(sccs);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, sccs, modules);
+  kept.fill(builder);
 }
 
 Expected<ModulePassManager> Optimiser::build(Passes passes, StringRef text) {
   if (passes != PASSES_TEXT && passes != PASSES_ACTION)
-    return builder.buildPerModuleDefaultPipeline(passes == PASSES_OZ   ? OptimizationLevel::Oz
-                                                 : passes == PASSES_O3 ? OptimizationLevel::O3
-                                                                       : OptimizationLevel::O0);
+    return builder.buildPerModuleDefaultPipeline(levelOf(passes));
   ModulePassManager parsed;
   if (const Trigger trigger = passes == PASSES_ACTION ? bodyTriggerOf(text) : nullptr) {
     WhereTriggered sparing(trigger);
@@ -89,12 +107,15 @@ Expected<bool> Optimiser::run(Module &module, Passes passes, StringRef text) {
   Expected<ModulePassManager> built = build(passes, text);
   if (!built)
     return built.takeError();
-  const bool changed = !built->run(module, modules).areAllPreserved();
+  underAdvice = isConsulting() ? &module : nullptr;
+  if (underAdvice && !advised) {
+    advised.emplace().fill(builder);
+    registerAdvisor(advised->modules);
+  }
+  Analyses &analyses = underAdvice ? *advised : kept;
+  const bool changed = !built->run(module, analyses.modules).areAllPreserved();
   // Passes act differently when an analysis is already cached, so each run starts with none.
-  loops.clear();
-  functions.clear();
-  sccs.clear();
-  modules.clear();
+  analyses.clear();
   enterPass("");
   return changed;
 }

@@ -6,6 +6,16 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/StandardInstrumentations.h>
 
+struct Analyses {
+  void fill(llvm::PassBuilder &builder);
+  void clear();
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager sccs;
+  llvm::ModuleAnalysisManager modules;
+};
+
 struct Optimiser {
   Optimiser(TargetMachine *machine, const Tuning *tuning);
 
@@ -19,8 +29,9 @@ struct Optimiser {
   llvm::PassInstrumentationCallbacks callbacks;
   llvm::OptNoneInstrumentation optNone{/*DebugLogging=*/false};
   llvm::PassBuilder builder;
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager sccs;
-  llvm::ModuleAnalysisManager modules;
+  Analyses kept;
+  // Made when an advisor is first asked.
+  std::optional<Analyses> advised;
+  // The module of an advised run that is under way.
+  llvm::Module *underAdvice = nullptr;
 };

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "bindings.h"
+
+#include <llvm/Pass.h>
 #include <llvm/Support/Error.h>
 
 #include <string>
@@ -22,5 +25,8 @@ private:
   std::string asked;
   int file = -1;
 };
+
+// Gives the same sizes by function, with no text to take apart.
+llvm::Pass *createFrameRecorder(Sink names, Sink sizes);
 
 } // namespace irgym

@@ -1,4 +1,5 @@
 // Merges pieces. LLVM's linker would take time for the whole at each piece, and would duplicate compile units.
+#include "split/lent_assembly.h"
 #include "split/merge_debug.h"
 #include "split/merge_pieces.h"
 #include "split/merge_symbols.h"
@@ -48,7 +49,8 @@ public:
     for (auto [list, part] : parts)
       append(*list, *rewirer.rewired(*part));
     addNamedMetadata(piece, rewirer);
-    whole.appendModuleInlineAsm(piece.module->getModuleInlineAsm());
+    const std::string &assembly = piece.module->getModuleInlineAsm();
+    whole.appendModuleInlineAsm(piece.header.index == 0 ? assembly : withoutLentAssembly(assembly));
 
     if (stray.empty())
       return Error::success();

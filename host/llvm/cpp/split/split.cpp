@@ -1,5 +1,6 @@
 // Cuts a module into pieces by a plan that has been checked.
 #include "bindings.h"
+#include "split/lent_assembly.h"
 #include "split/split_debug.h"
 #include "split/split_header.h"
 #include "split/split_mover.h"
@@ -102,6 +103,7 @@ struct Source {
   DebugSharing debug;
   std::vector<SymbolRecord> records;
   std::vector<std::string> labels;
+  std::string lentAssembly = assemblyToLend(module.getModuleInlineAsm());
   // The module flags that every piece gets.
   std::vector<MDNode *> flags;
   // Numbers for what has no name.
@@ -141,6 +143,8 @@ public:
       walk.from(*taken[next]);
       rewirer.rewire(*taken[next]);
     }
+    if (header.index > 0 && irgym_has_assembly(wrap(&piece)))
+      piece.setModuleInlineAsm(source.lentAssembly);
     debug.finish();
     anchorWhatMetadataNeeds();
     addHeader();

@@ -1,7 +1,7 @@
 //! The tables of `wit/deps/symbols.wit`.
 
 use crate::Module;
-use crate::ffi::{self, collect};
+use crate::ffi::{self, Name, collect};
 
 pub const SYMBOL_KINDS: [&str; ffi::SYMBOL_KIND_COUNT as usize] = {
     let mut kinds = [""; _];
@@ -63,13 +63,13 @@ pub struct SymbolTable {
 
 impl SymbolTable {
     pub fn of(module: &Module) -> Self {
-        let (mut names, mut symbols, mut references) = (Vec::<String>::new(), Vec::<u32>::new(), Vec::<u32>::new());
+        let (mut names, mut symbols, mut references) = (Vec::<Name>::new(), Vec::<u32>::new(), Vec::<u32>::new());
         // SAFETY: the module is live.
         unsafe {
             ffi::irgym_symbols(module.raw(), (&mut names).into(), (&mut symbols).into(), (&mut references).into())
         };
-        let symbol = |(name, &[kind, linkage, defined, instructions, group]): (String, &[u32; 5])| Symbol {
-            name,
+        let symbol = |(name, &[kind, linkage, defined, instructions, group]): (Name, &[u32; 5])| Symbol {
+            name: name.into(),
             kind: kind as u8,
             linkage: linkage as u8,
             defined: defined != 0,

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use llvm_sys::prelude::LLVMModuleRef;
 
 use crate::Module;
-use crate::ffi::{self, Listing, Receiver, ShapeSinks, Sink, ValueSinks, collect};
+use crate::ffi::{self, Listing, Name, Receiver, ShapeSinks, Sink, ValueSinks, collect};
 
 /// The columns built so far for one module.
 ///
@@ -67,6 +67,7 @@ macro_rules! columns {
         }
     };
 }
+pub(super) use columns;
 
 columns! {
     /// Every column that needs the values numbered.
@@ -161,7 +162,7 @@ impl Module {
     }
 }
 
-fn fill<T: Default>(cell: &OnceCell<T>, walk: impl FnOnce(&mut T)) -> &T {
+pub(super) fn fill<T: Default>(cell: &OnceCell<T>, walk: impl FnOnce(&mut T)) -> &T {
     cell.get_or_init(|| {
         let mut columns = T::default();
         walk(&mut columns);
@@ -193,7 +194,7 @@ pub fn type_kind_names() -> Vec<String> {
 }
 
 pub fn function_names(module: &Module) -> Vec<String> {
-    column(module, ffi::irgym_function_names)
+    Name::texts(&column::<Vec<_>>(module, ffi::irgym_function_names))
 }
 
 pub fn argument_counts(module: &Module) -> Vec<u32> {

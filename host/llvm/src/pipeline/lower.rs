@@ -10,7 +10,7 @@ use irgym_protocol::{ErrorKind, Result};
 use super::machine::Machine;
 use super::plan::{check_unplaced, encode};
 use crate::Module;
-use crate::ffi::{self, Receiver, Sink, Slice, checked};
+use crate::ffi::{self, Name, Receiver, Sink, Slice, checked};
 
 /// How to lower. The default is clang's own compile.
 #[derive(Clone, Copy, Default)]
@@ -28,15 +28,32 @@ pub struct Tuned<'a> {
     pub scrutiny: Scrutiny,
 }
 
+type Frames = (Vec<Name>, Vec<u64>);
+
+/// What else a lowering finds out.
+pub(super) enum Extra<'a> {
+    Nothing,
+    /// For a part: the words of each function that has a price.
+    Steps(&'a mut Vec<Vec<u32>>),
+    Frames(&'a mut Frames),
+}
+
 impl Machine {
     /// Emits an object. Code generation rewrites the IR, so the module is of no further use.
     ///
     /// What the machine verifier, an audit or a pass's checker finds is an error of the kind `Refused`.
     pub fn lower(&self, module: Module, job: Job) -> Result<Lowered> {
         match job.tuned {
-            Some(_) => self.unused()?.emit(module, job, None),
-            None => self.emit(module, job, None),
+            Some(_) => self.unused()?.emit(module, job, Extra::Nothing),
+            None => self.emit(module, job, Extra::Nothing),
         }
+    }
+
+    /// What `-fstack-usage` gives for each function of clang's own compile.
+    pub fn frames(&self, module: Module) -> Result<Vec<(String, u64)>> {
+        let mut frames = Frames::default();
+        self.emit(module, Job::default(), Extra::Frames(&mut frames))?;
+        Ok(frames.0.into_iter().map(String::from).zip(frames.1).collect())
     }
 
     /// Runs the plan's `late` passes, as [`Machine::lower`] does first.
@@ -49,9 +66,14 @@ impl Machine {
         module.check_diagnostics()
     }
 
-    /// `steps` is given for a part, and gets the words of each function that has a price.
-    pub(super) fn emit(&self, mut module: Module, job: Job, steps: Option<&mut Vec<Vec<u32>>>) -> Result<Lowered> {
-        let (Job { tuned, with_prices }, is_part, mut unwanted) = (job, steps.is_some(), Vec::new());
+    pub(super) fn emit(&self, mut module: Module, Job { tuned, with_prices }: Job, extra: Extra) -> Result<Lowered> {
+        let (is_part, wants_frames) = (matches!(extra, Extra::Steps(_)), matches!(extra, Extra::Frames(_)));
+        let mut unwanted = (Vec::new(), Frames::default());
+        let (steps, (framed, frames)) = match extra {
+            Extra::Nothing => (&mut unwanted.0, &mut unwanted.1),
+            Extra::Steps(steps) => (steps, &mut unwanted.1),
+            Extra::Frames(frames) => (&mut unwanted.0, frames),
+        };
         self.retarget(&mut module);
         let plan = tuned.map(|tuned| encode(tuned.plan)).transpose()?.unwrap_or_default();
         let special = tuned.iter().flat_map(|tuned| tuned.findings.special_functions());
@@ -69,7 +91,10 @@ impl Machine {
             is_scrutinised: tuned.is_some_and(|tuned| tuned.scrutiny == Scrutiny::Full),
             wants_prices: with_prices,
             is_part,
-            steps: Sink::from(steps.unwrap_or(&mut unwanted)).raw(),
+            steps: Sink::from(steps).raw(),
+            wants_frames,
+            framed: Sink::from(framed).raw(),
+            frames: Sink::from(frames).raw(),
             object: Sink::from(&mut object).raw(),
             stack_usage: Sink::from(&mut stack_usage).raw(),
             split_dwarf: Sink::from(&mut split_dwarf).raw(),

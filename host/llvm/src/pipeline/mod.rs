@@ -1,5 +1,6 @@
 //! From IR to an object: machines, optimising and lowering.
 
+pub mod advice;
 pub mod hazards;
 pub mod lower;
 pub mod machine;

@@ -35,7 +35,7 @@ impl Optimiser {
     pub fn like_clang(codegen: &Codegen, level: Level) -> Result<Self> {
         let vectorize = |given, default| if codegen.level == Some(level) { given } else { default };
         let tuning = Tuning {
-            unroll_loops: !codegen.no_unrolling,
+            unroll_loops: !codegen.no_unrolling && level != Level::O1,
             vectorize_loops: vectorize(codegen.vectorize_loops, level == Level::O3),
             vectorize_slp: vectorize(codegen.vectorize_slp, level != Level::O0),
             track_assignments: level != Level::O0 && codegen.debugger_tuning != "lldb",
@@ -122,7 +122,10 @@ impl Module {
 fn level_passes(level: Level) -> ffi::Passes {
     match level {
         Level::O0 => ffi::PASSES_O0,
+        Level::O1 => ffi::PASSES_O1,
+        Level::O2 => ffi::PASSES_O2,
         Level::O3 => ffi::PASSES_O3,
+        Level::Os => ffi::PASSES_OS,
         Level::Oz => ffi::PASSES_OZ,
     }
 }

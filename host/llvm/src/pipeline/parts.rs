@@ -4,6 +4,7 @@ use irgym_protocol::Result;
 use irgym_protocol::choices::{Name, Plan};
 use irgym_protocol::compile::{Body, Code, Step};
 
+use super::lower::Extra;
 use super::lower::{Job, Tuned};
 use super::machine::Machine;
 use super::plan::encode;
@@ -27,7 +28,8 @@ impl Machine {
 
     pub fn lower_part(&self, part: Module, tuned: Tuned) -> Result<Vec<(Name, Code)>> {
         let mut words = Vec::new();
-        let lowered = self.for_parts()?.emit(part, Job { tuned: Some(tuned), with_prices: true }, Some(&mut words))?;
+        let lowered =
+            self.for_parts()?.emit(part, Job { tuned: Some(tuned), with_prices: true }, Extra::Steps(&mut words))?;
         let code = |((name, price), words): (_, Vec<u32>)| match &words[..] {
             &[call_bytes, overhead, ref steps @ ..] => {
                 (name, Code { price, call_bytes, overhead, steps: steps.iter().copied().map(Step).collect() })

@@ -27,7 +27,8 @@ pub(super) fn clang_machine(codegen: &Codegen, level: Level, error: Sink) -> *mu
         include_folders: Slice::from(include_folders.as_encoded_bytes()).raw(),
         level: match level {
             Level::O0 => 0,
-            Level::Oz => 2,
+            Level::O1 => 1,
+            Level::O2 | Level::Os | Level::Oz => 2,
             Level::O3 => 3,
         },
         large_data_threshold: codegen.large_data_threshold,

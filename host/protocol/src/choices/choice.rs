@@ -66,6 +66,15 @@ impl Choice {
         arches.is_empty() || arches.iter().any(|arch| triple.starts_with(arch))
     }
 
+    /// An advisor's decision about the call that is the `nth` to `callee` that the inliner asks about.
+    pub fn answer(callee: &str, nth: u32, inlines: bool) -> Self {
+        Self::new(format_args!("{}-site:{callee}#{nth}", if inlines { "inline" } else { "keep" }))
+    }
+
+    pub fn is_answer(&self) -> bool {
+        matches!(self.kind(), "inline-site" | "keep-site")
+    }
+
     /// Whether only a link shows what it wins.
     pub fn needs_link(&self) -> bool {
         self.declared().is_some_and(|(kind, _)| kind.linked)

@@ -39,6 +39,14 @@ impl Plan {
         self.module.is_empty() && self.functions.is_empty()
     }
 
+    /// Without those that LLVM's side does not carry out itself.
+    pub fn without_answers(&self) -> Self {
+        let mut rest = self.clone();
+        rest.functions.values_mut().chain([&mut rest.module]).for_each(|list| list.retain(|it| !it.is_answer()));
+        rest.functions.retain(|_, list| *list != rest.module);
+        rest
+    }
+
     /// For passes over the whole module, and for each function that is not among [`Plan::functions`].
     pub fn module(&self) -> &[Choice] {
         &self.module

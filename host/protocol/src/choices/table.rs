@@ -157,6 +157,8 @@ pub enum Rule {
     Own,
     /// Clang leaves it off. It has been measured to earn bytes, and handles only plain code.
     Earned,
+    /// It answers a question of a pass of clang's, which asks only where either answer is legal.
+    Answer,
     /// The user asked for it, and a run has checked it.
     User,
 }

@@ -36,7 +36,7 @@ enum Made {
 }
 
 pub(super) fn run<G: Guide>(call: &Call, guide: &G) -> Result<ExitStatus> {
-    let (name, as_typed) = (G::NAME, || call.invocation.as_typed());
+    let (name, as_typed) = (guide.name(), || call.invocation.as_typed());
     let mode = call.invocation.compiler.is_cxx().then_some("--driver-mode=g++");
     let arguments = Arguments::divide(mode).and(call.arguments.words());
     let known = guide.known(&arguments)?;

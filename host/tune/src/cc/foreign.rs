@@ -37,7 +37,7 @@ pub(super) fn run<G: Guide>(call: &Call, guide: &G) -> Result<ExitStatus> {
         return call.invocation.as_typed();
     }
     if call.arguments.uses_lto() {
-        call.depart(format_args!("with -flto the linker generates the code, so the {} is not used", G::NAME))?;
+        call.depart(format_args!("with -flto the linker generates the code, so the {} is not used", guide.name()))?;
         return call.invocation.as_typed();
     }
     let foreign = Foreign { call, guide };

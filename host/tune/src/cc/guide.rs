@@ -51,11 +51,11 @@ pub(super) trait Guide {
     /// What it has for some inputs.
     type Entry: Clone;
 
-    /// What a message calls it.
-    const NAME: &str;
-
     /// Whether it was made for these very sources.
     const IS_TUNED: bool;
+
+    /// What a message calls it.
+    fn name(&self) -> &'static str;
 
     fn workshop(&self) -> &Workshop<'_>;
 
@@ -86,7 +86,7 @@ pub(super) trait Guide {
 
     fn not_applied(&self, known: &Known<Self::Entry>) -> String {
         let compiler = self.workshop().call.compiler_name();
-        format!("the {} for {} does not apply, so {compiler} compiles it", Self::NAME, known.name())
+        format!("the {} for {} does not apply, so {compiler} compiles it", self.name(), known.name())
     }
 }
 

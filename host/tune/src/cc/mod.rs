@@ -20,9 +20,9 @@ use std::process::ExitStatus;
 
 use irgym::{MAX_INPUT_BYTES, Settings};
 use irgym_process::{Scratch, files};
-use irgym_protocol::{Error, Notice, Result};
+use irgym_protocol::{Error, Level, Notice, Result};
 use irgym_toolchain::foreground::is_kept;
-use irgym_toolchain::{Arguments, Driver, Family, Invocation, dependencies};
+use irgym_toolchain::{Argument, Arguments, Driver, Family, Invocation, dependencies};
 
 use self::guide::Guide;
 use self::preset::Preset;
@@ -37,6 +37,8 @@ pub enum Task {
     Follow(PathBuf),
     /// Compile every source with the choices that make most programs smaller.
     SizePreset,
+    /// Compile as the command says, but for what the advisor of the settings decides.
+    Advise,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +74,7 @@ impl Cc {
         }
         let allowed = match self.task {
             Task::SizePreset => "only what the preset applies to",
+            Task::Advise => "only what the advisor decides for",
             _ => "only the build that was tuned",
         };
         let strictly = self.is_strict.then_some(allowed);
@@ -79,7 +82,8 @@ impl Cc {
         match &self.task {
             Task::Record(folder) => record::run(&call, folder),
             Task::Follow(recipe) => call.follow(recipe),
-            Task::SizePreset => call.unless_refused(call.compile_by_file(&Preset::new(&call))),
+            Task::SizePreset => call.unless_refused(call.compile_by_file(&Preset::for_size(&call)?)),
+            Task::Advise => call.unless_refused(call.advise()),
         }
     }
 }
@@ -111,6 +115,26 @@ impl Call<'_> {
     /// Whether [`Call::depart`] has failed, so that the error must not be made a warning.
     pub fn is_refused(&self) -> bool {
         self.is_refused.get()
+    }
+
+    fn advise(&self) -> Result<ExitStatus> {
+        let levels =
+            [("-O -O1 -Og", Level::O1), ("-O2", Level::O2), ("-Os", Level::Os), ("-Oz", Level::Oz), ("-O0", Level::O0)];
+        let all = self.arguments.with_configs(&self.directory).unwrap_or_else(|_| self.arguments.clone());
+        let level = |typed: &Argument| levels.iter().find(|(words, _)| typed.is(words)).map_or(Level::O3, |it| it.1);
+        let preset = Preset::of_advisor(self, all.level().map_or(Level::O0, level))?;
+        if !self.arguments.makes_objects() || preset.known(&self.arguments)?.is_empty() {
+            return self.invocation.as_typed();
+        }
+        let why = match self.invocation.compiler.family {
+            Family::Ours if preset.workshop().level != Level::O0 => return clang::run(self, &preset),
+            Family::Ours => "at -O0 LLVM's inliner does not run".into(),
+            _ => {
+                format!("{} has an inliner of its own. With --preset size, LLVM 22 compiles too", self.compiler_name())
+            }
+        };
+        self.depart(format_args!("the advisor is not asked: {why}"))?;
+        self.invocation.as_typed()
     }
 
     fn follow(&self, recipe: &Path) -> Result<ExitStatus> {

@@ -26,8 +26,11 @@ pub(super) struct Replay<'a> {
 impl<'a> Guide for Replay<'a> {
     type Entry = Entry<'a>;
 
-    const NAME: &'static str = "recipe";
     const IS_TUNED: bool = true;
+
+    fn name(&self) -> &'static str {
+        "recipe"
+    }
 
     fn workshop(&self) -> &Workshop<'_> {
         &self.workshop

@@ -7,7 +7,7 @@ use irgym::{Pool, Program, State};
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::choices::{Choice, Choices};
 use irgym_protocol::compile::{Bytes, Compiled, Lowered, Outline, Scrutiny, Setup, Sketch};
-use irgym_protocol::{Level, Origin, Query, Result, StateId, Value};
+use irgym_protocol::{Advisor, Level, Origin, Query, Result, StateId, Value};
 use irgym_toolchain::{Arguments, Driver, cc1};
 
 use crate::source::{ASKING_TIMEOUT, Source};
@@ -100,6 +100,17 @@ impl Compiler {
     pub fn check_passes(&self, passes: &str) -> Result<()> {
         let actions = vec![irgym::Action::from(&*format!("module({passes})"))];
         self.request(|state| ask::JoinActions { state, actions: actions.clone() }).map(drop)
+    }
+
+    /// The choices, with the advisor's answers in place of any that they had.
+    pub fn consult(&self, choices: &Choices, advisor: &Arc<Advisor>) -> Result<Choices> {
+        let Self { setup, .. } = self;
+        self.request(|state| ask::Consult {
+            state,
+            setup: setup.clone(),
+            choices: choices.clone(),
+            advisor: advisor.clone(),
+        })
     }
 
     /// An object that is fit to keep.

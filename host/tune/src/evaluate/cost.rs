@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use irgym::{Engine, Observation, SavedPlugin};
-use irgym_protocol::{Error, Level, Query, Result, Value};
+use irgym::{Catalog, Engine, Grantees, Observation, SavedPlugin};
+use irgym_protocol::{Advisor, Error, Level, Query, Result, Value};
 use irgym_toolchain::image::Overflows;
 
 use crate::options::Options;
@@ -45,8 +45,19 @@ pub(crate) struct Cost {
     pub queries: Vec<Arc<Query>>,
     /// For an image, whether the last query is for the RAM that it takes.
     has_ram: bool,
-    /// Each space of `--limit`, and its bound.
-    limits: Vec<(String, Arc<Query>, f64)>,
+    limits: Vec<Limit>,
+    /// For the summary, if a plugin offers it.
+    pub stack: Option<Arc<Query>>,
+    pub advisor: Option<(SavedPlugin, Arc<Advisor>)>,
+}
+
+/// One `--limit`.
+pub(crate) struct Limit {
+    name: String,
+    pub query: Arc<Query>,
+    most: f64,
+    /// It is measured on IR, which an image does not have.
+    pub is_of_module: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -79,10 +90,35 @@ fn hinted<T: Copy>(cost: &Observation, key: &str, meanings: &[(&str, T)]) -> Res
     cost.space().hint(key).map(meaning).transpose()
 }
 
+/// The space, and all that it reads. Its query must have been made, which rules out a cycle.
+fn with_reads(space: &Observation, catalog: &Catalog) -> Result<Vec<Observation>> {
+    let mut all = vec![space.clone()];
+    for name in space.space().reads() {
+        all.extend(with_reads(&catalog.observation(name)?, catalog)?);
+    }
+    Ok(all)
+}
+
+/// The most that the cost or any space that it reads needs, and whether one of those is measured on IR.
+fn need_of(cost: &Observation, catalog: &Catalog, options: &Options) -> Result<(Need, bool)> {
+    let (mut most, mut is_of_module) = (Need::Module, false);
+    for space in with_reads(cost, catalog)? {
+        let need = own_need(&space, options)?;
+        is_of_module |=
+            need == Need::Module && (space.space().reads().next().is_none() || imports(&space, "irgym:ir/"));
+        most = if need > most { need } else { most };
+    }
+    Ok((most, is_of_module))
+}
+
+fn imports(space: &Observation, interface: &str) -> bool {
+    space.plugin().manifest.imports.iter().any(|import| import.starts_with(interface))
+}
+
 /// A cost that does not say may use whatever its plugin imports and the user has given.
-fn need_of(cost: &Observation, options: &Options) -> Result<Need> {
+fn own_need(cost: &Observation, options: &Options) -> Result<Need> {
     let needs = [("module", Need::Module), ("object", Need::Object), ("build", Need::Build), ("run", Need::Run)];
-    let imports = |interface: &str| cost.plugin().manifest.imports.iter().any(|import| import.starts_with(interface));
+    let imports = |interface| imports(cost, interface);
     let (name, commands) = (cost.name(), options.commands());
     let has_commands = commands.build.is_some() || commands.run.is_some();
     match hinted(cost, "needs", &needs)? {
@@ -94,7 +130,7 @@ fn need_of(cost: &Observation, options: &Options) -> Result<Need> {
         }
         Some(need) => Ok(need),
         None if has_commands && imports("irgym:build/commands") => Ok(Need::Unknown),
-        None => Ok(if imports("irgym:build/") { Need::Object } else { Need::Module }),
+        None => Ok(if imports("irgym:build/") || imports("irgym:machine/") { Need::Object } else { Need::Module }),
     }
 }
 
@@ -110,16 +146,6 @@ impl Cost {
             return Err(Error::usage(format_args!("{} is not a cost", cost.name()))
                 .note(format_args!("the costs are {}", costs.join(", "))));
         }
-        let need = need_of(&cost, options)?;
-        let uses_commands = need >= Need::Build || is_image;
-        let level = hinted(&cost, "baseline", &[("Oz", Level::Oz), ("O3", Level::O3)])?.unwrap_or(Level::Oz);
-        if is_image && (need == Need::Module || need == Need::Run || level != Level::Oz || !space.deterministic) {
-            return Err(Error::usage(format_args!(
-                "a record is tuned for a size of its image, which {} is not",
-                space.name
-            )));
-        }
-
         let mut given = options.settings().options;
         for (name, value) in
             space.hint("search-settings").iter().flat_map(|all| all.split(',')).filter_map(|it| it.split_once('='))
@@ -127,29 +153,53 @@ impl Cost {
             given.entry(format!("{}.{name}", plugin.manifest.name)).or_insert_with(|| value.into());
         }
         let grantees = options.engine.project.as_ref().and_then(|project| project.spec().grantees);
-        let query = |it: &Observation| it.query(&given, grantees.as_ref().is_none_or(|all| all.include(it.plugin())));
+        let grantees = grantees.unwrap_or(Grantees::Any);
+        let query = |it: &Observation| match catalog.query(it, &given, &grantees)? {
+            query if query.is_per_step => {
+                Err(Error::usage(format_args!("{} is of a step, and a search has none", it.name())))
+            }
+            query => Ok(query),
+        };
+        let (need, is_of_module) = query(&cost).and_then(|_| need_of(&cost, catalog, options))?;
+        let uses_commands = need >= Need::Build || is_image;
+        let level = hinted(&cost, "baseline", &[("Oz", Level::Oz), ("O3", Level::O3)])?.unwrap_or(Level::Oz);
+        if is_image && (is_of_module || need == Need::Run || level != Level::Oz || !space.deterministic) {
+            return Err(Error::usage(format_args!(
+                "a record is tuned for a size of its image, which {} is not",
+                space.name
+            )));
+        }
+
         let offer = |hint, part| {
             let offers = catalog.observations().filter(|it| it.space().hint(hint) == Some(part));
             // The cost's own plugin, or else one of irgym's: a stranger's that nobody named is not to be run.
             let offers = offers.filter(|it| it.plugin() == plugin || it.plugin().source.path.is_none());
-            offers.min_by_key(|it| it.plugin() != plugin).filter(|_| is_image || !uses_commands)
+            offers.min_by_key(|it| it.plugin() != plugin)
         };
         let breakdowns = offer("breakdown", "sections").zip(offer("breakdown", "functions"));
+        let breakdowns = breakdowns.filter(|_| is_image || !uses_commands);
         let ram = offer("reports", "ram").filter(|_| is_image);
         let limit = |(name, most): &(String, String)| {
             let limited = catalog.observation(name)?;
-            let problem = match need_of(&limited, options) {
+            let query = query(&limited)?;
+            let problem = match need_of(&limited, catalog, options) {
                 _ if limited.rewards().is_empty() => "it is not a cost",
-                Ok(Need::Module | Need::Run) if is_image => "it is not measured on the image",
-                Ok(Need::Build | Need::Run) | Err(_) if !uses_commands => {
+                Ok((Need::Run, _)) if is_image => "it is not measured on the image",
+                Ok((need, true)) if is_image && need > Need::Module => "it needs both the image and its IR",
+                Ok((Need::Build | Need::Run, _)) | Err(_) if !uses_commands => {
                     "it needs a record, or --build and a --cost that is measured on the build"
                 }
-                _ => return Ok((name.clone(), query(&limited), most.parse().map_err(Error::usage)?)),
+                need => {
+                    let (most, is_of_module) = (most.parse().map_err(Error::usage)?, need.is_ok_and(|(_, it)| it));
+                    return Ok(Limit { name: name.clone(), query, most, is_of_module });
+                }
             };
             Err(Error::usage(format_args!("cannot limit {name}: {problem}")))
         };
         let observed =
             [&cost].into_iter().chain(breakdowns.iter().flat_map(|(sections, functions)| [sections, functions]));
+        let adds_up = |it: &Observation| hinted(it, "adds-up", &[("true", true), ("false", false)]);
+        let parts_add_up = with_reads(&cost, catalog)?.iter().all(|it| !matches!(adds_up(it), Ok(Some(false))));
         Ok(Self {
             name: space.name.clone(),
             plugin: SavedPlugin::from(&**plugin),
@@ -161,11 +211,13 @@ impl Cost {
             uses_commands,
             is_image,
             may_use_commands: need == Need::Unknown && !is_image,
-            adds_up: hinted(&cost, "adds-up", &[("true", true), ("false", false)])?.unwrap_or(true) && !uses_commands,
+            adds_up: adds_up(&cost)?.unwrap_or(parts_add_up) && !uses_commands,
             llvm_version: engine.info()?.llvm_version,
-            queries: observed.chain(&ram).map(query).collect(),
+            queries: observed.chain(&ram).map(query).collect::<Result<_>>()?,
             has_ram: ram.is_some(),
             limits: options.limits.iter().map(limit).collect::<Result<_>>()?,
+            stack: offer("reports", "stack").as_ref().map(query).transpose()?,
+            advisor: catalog.advisor().map(SavedPlugin::from).zip(engine.advisor(&given)?),
         })
     }
 
@@ -211,10 +263,12 @@ impl Cost {
         Ok(Measured { cost, sections: sizes(1), functions: sizes(2), ram, overflows: Overflows::new() })
     }
 
-    /// Which `--limit` something is over, if any.
-    pub fn excess(&self, observe: impl Fn(&[Arc<Query>]) -> Result<Vec<Value>>) -> Result<Option<String>> {
-        for (name, query, most) in &self.limits {
-            let value = observe(std::slice::from_ref(query))?[0].as_number().unwrap_or(f64::INFINITY);
+    /// Which `--limit` something is over, if any. `observe` gives no value where it has nothing to measure.
+    pub fn excess(&self, observe: impl Fn(&Limit) -> Result<Vec<Value>>) -> Result<Option<String>> {
+        for limit @ Limit { name, most, .. } in &self.limits {
+            let values =
+                observe(limit).map_err(|error| error.context(format_args!("cannot measure {name} for --limit")))?;
+            let Some(value) = values.first().map(|value| value.as_number().unwrap_or(f64::INFINITY)) else { continue };
             if value > *most {
                 return Ok(Some(format!("{name} is {value}, which is over the limit of {most}")));
             }

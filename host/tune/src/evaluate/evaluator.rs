@@ -50,8 +50,10 @@ pub struct Counts {
     pub pruning_evaluations: u64,
     pub crashed: u64,
     pub hung: u64,
-    /// They did not compile or could not be measured, or a guard refused them.
+    /// They did not compile or build, or a guard refused them.
     pub refused: u64,
+    /// The plugin of the cost or of a `--limit` failed on them.
+    pub unmeasured: u64,
     /// They were past a `--limit`, or overflowed a region of the linker script.
     pub over_limit: u64,
     /// They were better, but did not behave as the baseline does.
@@ -68,9 +70,10 @@ pub struct Counts {
 
 impl Counts {
     /// Where a candidate that failed so is counted. An error that is no candidate's fault is passed on.
-    fn tally_for(&mut self, error: Error) -> Result<&mut u64> {
+    fn tally_for(&mut self, error: &Error) -> Result<&mut u64> {
         match error.kind {
-            ErrorKind::Interrupted | ErrorKind::System => Err(error),
+            ErrorKind::Interrupted | ErrorKind::System => Err(error.clone()),
+            ErrorKind::Plugin | ErrorKind::Denied => Ok(&mut self.unmeasured),
             ErrorKind::Crash => Ok(&mut self.crashed),
             ErrorKind::Timeout => Ok(&mut self.hung),
             _ => Ok(&mut self.refused),
@@ -86,6 +89,7 @@ impl std::iter::Sum for Counts {
             crashed: a.crashed + b.crashed,
             hung: a.hung + b.hung,
             refused: a.refused + b.refused,
+            unmeasured: a.unmeasured + b.unmeasured,
             over_limit: a.over_limit + b.over_limit,
             rejected: a.rejected + b.rejected,
             too_slow: a.too_slow + b.too_slow,
@@ -99,6 +103,8 @@ pub(crate) struct Evaluator<'a> {
     pub unit: &'a Unit,
     pub cost: &'a Cost,
     pub counts: Counts,
+    /// Why the first candidate that counts as unmeasured does.
+    pub cost_error: Option<String>,
     /// No candidate starts after this.
     pub deadline: Option<Instant>,
     /// How many more new candidates may be tried.
@@ -128,6 +134,7 @@ impl<'a> Evaluator<'a> {
             unit,
             cost,
             counts: Counts::default(),
+            cost_error: None,
             deadline: None,
             allowance: u64::MAX,
             effort: 0.0,
@@ -192,7 +199,7 @@ impl<'a> Evaluator<'a> {
                     Some(estimate.into())
                 }
                 Some((_, Err(error), _)) => {
-                    self.counts.tally_for(error).map(|it| *it += u64::from(is_new)).map(|()| None)?
+                    self.counts.tally_for(&error).map(|it| *it += u64::from(is_new)).map(|()| None)?
                 }
                 None => None,
             });
@@ -254,13 +261,21 @@ impl<'a> Evaluator<'a> {
     }
 
     fn tally(&mut self, trial: Result<Within>, is_new: bool) -> Result<Option<Arc<Trial>>> {
-        let tally = match trial {
+        match trial {
             Ok(Ok(trial)) => return Ok(Some(trial.into())),
-            Ok(Err(_)) => &mut self.counts.over_limit,
-            Err(error) => self.counts.tally_for(error)?,
-        };
-        *tally += u64::from(is_new);
+            Ok(Err(_)) => self.counts.over_limit += u64::from(is_new),
+            Err(error) => self.count_failure(error, is_new)?,
+        }
         Ok(None)
+    }
+
+    /// Passes on an error that is no candidate's fault.
+    pub fn count_failure(&mut self, error: Error, is_new: bool) -> Result<()> {
+        *self.counts.tally_for(&error)? += u64::from(is_new);
+        if self.counts.unmeasured > 0 {
+            self.cost_error.get_or_insert(error.message);
+        }
+        Ok(())
     }
 
     /// The candidate as it would be kept, if it passes the checks that only such a one must pass.
@@ -296,7 +311,7 @@ impl<'a> Evaluator<'a> {
         if scrutiny == Scrutiny::Quick && self.sketch_error != 0.0 {
             Arc::make_mut(&mut measured).cost += self.sketch_error;
         }
-        let excess = self.cost.excess(|queries| self.unit.observe(choices, &object, queries))?;
+        let excess = self.unit.excess(self.cost, self.compiler_under(scrutiny), choices, &object)?;
         match excess.or_else(|| measured.outgrows(&self.unit.baseline)) {
             None => {}
             // The search starts from it, and it must not count as a gain.
@@ -308,11 +323,14 @@ impl<'a> Evaluator<'a> {
         Ok(Ok(Trial { choices: choices.clone(), object, scrutiny, measured, prices: prices.into_iter().collect() }))
     }
 
+    fn compiler_under(&self, scrutiny: Scrutiny) -> &Compiler {
+        self.sketcher.as_ref().filter(|_| scrutiny == Scrutiny::Quick).unwrap_or(&self.unit.compiler)
+    }
+
     fn compile(&self, choices: &Choices, scrutiny: Scrutiny) -> Result<(Lowered, Option<Arc<Measured>>)> {
         self.compiled.get(&(choices, scrutiny), || {
             let queries = if self.cost.comes_with_compile() { &self.cost.queries[..] } else { &[] };
-            let compiler = self.sketcher.as_ref().filter(|_| scrutiny == Scrutiny::Quick);
-            let compiled = compiler.unwrap_or(&self.unit.compiler).compile_and_observe(choices, scrutiny, queries)?;
+            let compiled = self.compiler_under(scrutiny).compile_and_observe(choices, scrutiny, queries)?;
             let measured = (!queries.is_empty()).then(|| self.cost.read(&compiled.values)).transpose()?;
             Ok((compiled.lowered, measured.map(Arc::new)))
         })

@@ -8,7 +8,7 @@ use lru::LruCache;
 use serde::Serialize;
 
 /// A thread that asks for what another is working on waits for it.
-pub(super) struct Memo<T>(Mutex<LruCache<Digest, Arc<OnceLock<Result<T>>>>>);
+pub(crate) struct Memo<T>(Mutex<LruCache<Digest, Arc<OnceLock<Result<T>>>>>);
 
 impl<T: Clone> Memo<T> {
     pub fn new(entries: usize) -> Self {

@@ -5,7 +5,7 @@ pub mod cost;
 pub mod estimator;
 pub mod evaluator;
 mod lto;
-mod memo;
+pub mod memo;
 pub mod noise;
 pub mod project;
 pub mod unit;

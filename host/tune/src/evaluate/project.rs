@@ -55,11 +55,9 @@ impl<'a> Project<'a> {
             warn(format!("the baseline's run exits with status {status}, and a candidate only has to do the same"));
         }
         for unit in &self.units {
-            let observe = |queries: &_| unit.observe(&Choices::default(), &unit.baseline_object, queries);
-            self.cost
-                .excess(observe)?
-                .into_iter()
-                .for_each(|it| warn(format!("for the baseline of {}, {it}", unit.name())));
+            let excess = unit.excess(&self.cost, &unit.compiler, &Choices::default(), &unit.baseline_object);
+            let excess = excess.map_err(|error| error.context(format_args!("cannot tune {}", unit.name())))?;
+            excess.into_iter().for_each(|it| warn(format!("for the baseline of {}, {it}", unit.name())));
         }
         Ok(self)
     }

@@ -11,7 +11,7 @@ use irgym_protocol::compile::{Bytes, Setup, Visibility};
 use irgym_protocol::{Commands, Digest, Error, ErrorKind, Query, Result, Value};
 
 use super::compiler::{Compiler, Parts};
-use super::cost::{Cost, Measured};
+use super::cost::{Cost, Limit, Measured};
 use crate::image::subject::Subject;
 use crate::options::Options;
 use crate::recipe::SourceRecord;
@@ -132,6 +132,21 @@ impl Unit {
             Some(image) => image.observe(object, queries),
             None => self.compiler.observe(choices, object, queries),
         }
+    }
+
+    /// Which `--limit` an object is over. For one on IR, `compiler` makes an image's module.
+    pub fn excess(
+        &self,
+        cost: &Cost,
+        compiler: &Compiler,
+        choices: &Choices,
+        object: &Bytes,
+    ) -> Result<Option<String>> {
+        cost.excess(|Limit { query, is_of_module, .. }| match &self.image {
+            Some(image) if *is_of_module && image.whole.is_err() => Ok(Vec::new()),
+            Some(_) if *is_of_module => compiler.observe(choices, object, std::slice::from_ref(query)),
+            _ => self.observe(choices, object, std::slice::from_ref(query)),
+        })
     }
 
     pub fn name(&self) -> String {

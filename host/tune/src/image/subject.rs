@@ -96,7 +96,12 @@ pub(crate) fn load(record: &Record, cost: &Cost, options: &Options) -> Result<(U
     for (build, image) in Stock::ALL.into_iter().zip(images) {
         let counted = image.and_then(|image| {
             if build != typed {
-                cost.excess(|queries| observe(&image.bytes, queries))?.map_or(Ok(()), |it| Err(Error::refused(it)))?;
+                // A stock build has no IR.
+                let excess = cost.excess(|limit| match limit.is_of_module {
+                    true => Ok(Vec::new()),
+                    false => observe(&image.bytes, std::slice::from_ref(&limit.query)),
+                });
+                excess?.map_or(Ok(()), |it| Err(Error::refused(it)))?;
                 match checker.judge(std::slice::from_ref(&image.bytes))? {
                     Verdict::Same => {}
                     Verdict::Differs => return Err(Error::refused("its run differs from that of the build as it is")),

@@ -129,7 +129,7 @@ impl Recipe {
     }
 
     fn check(&self) -> Result<()> {
-        if self.level == Level::O0 || self.files.iter().any(|file| file.sources.is_empty()) {
+        if !matches!(self.level, Level::O3 | Level::Oz) || self.files.iter().any(|file| file.sources.is_empty()) {
             return Err(Error::input("it needs the level Oz or O3, and a source for each object"));
         }
         let is_of_image = self.files.len() == 1 && self.level == Level::Oz && self.whole_program_exports.is_some();

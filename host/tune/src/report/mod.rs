@@ -9,6 +9,7 @@ pub(crate) mod outputs;
 mod page;
 mod remarks;
 mod rows;
+pub mod stack;
 mod stock;
 mod table;
 

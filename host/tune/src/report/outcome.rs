@@ -8,6 +8,7 @@ use irgym_toolchain::image::Overflows;
 use serde::{Serialize, Serializer};
 
 use super::image::ImageOutcome;
+use super::stack::StackChange;
 use crate::evaluate::evaluator::Counts;
 use crate::evaluate::noise::Ratio;
 use crate::recipe::FileRecipe;
@@ -38,6 +39,14 @@ pub struct Outcome {
     pub fits: Option<bool>,
     #[serde(flatten)]
     pub counts: Counts,
+    /// Why the first of the unmeasured candidates is.
+    pub cost_error: Option<String>,
+    /// `None` where no plugin can tell it.
+    pub stack: Option<StackChange>,
+    #[serde(skip)]
+    pub(crate) stack_obstacle: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advisor: Option<AdvisorOutcome>,
     /// Whether the objects were built and run, and behaved as the baseline does.
     pub validated: bool,
     /// Whether they were built at all.
@@ -100,6 +109,14 @@ pub struct FileOutcome {
     pub sections: BTreeMap<String, (i64, i64)>,
     #[serde(skip)]
     pub functions: BTreeMap<String, (i64, i64)>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AdvisorOutcome {
+    pub plugin: SavedPlugin,
+    /// How many of its answers that differ from LLVM's the recipe has.
+    pub answers: usize,
 }
 
 /// As the run that tuned it measured it.

@@ -6,7 +6,7 @@ use irgym_protocol::choices::Choices;
 use irgym_toolchain::image::Region;
 
 use super::image::ImageOutcome;
-use super::outcome::{FileOutcome, Outcome};
+use super::outcome::{AdvisorOutcome, FileOutcome, Outcome};
 use super::stock;
 use crate::evaluate::noise::Ratio;
 use crate::evaluate::project::{Bests, Project};
@@ -46,6 +46,13 @@ pub(crate) fn outcome(project: &Project, schedule: &Schedule, chosen: &Chosen) -
         fit: project.options.fit,
         fits: None,
         counts: schedule.searches().map(|search| search.evaluator.counts).sum(),
+        cost_error: schedule.searches().find_map(|search| search.evaluator.cost_error.clone()),
+        stack: None,
+        stack_obstacle: None,
+        advisor: cost.advisor.as_ref().map(|(plugin, _)| {
+            let parts = chosen.bests.iter().flatten().flat_map(|best| best.choices.parts());
+            AdvisorOutcome { plugin: plugin.clone(), answers: parts.filter(|(_, choice)| choice.is_answer()).count() }
+        }),
         validated: project.options.commands().run.is_some(),
         built: project.checker.is_some(),
         run_time: chosen.run_time,

@@ -27,6 +27,16 @@ impl Outcome {
             over => format!("It fits in {fit}, with {} to spare.", Self::show(-over)),
         }));
         remarks.extend(self.image.iter().flat_map(|image| image.remarks()));
+        remarks.extend(self.stack_remark());
+        remarks.extend(self.advisor.iter().map(|advisor| match advisor.answers {
+            0 => format!(
+                "The advisor {} won nothing over LLVM's own decisions, so the recipe has none of its.",
+                advisor.plugin.name
+            ),
+            count => {
+                format!("The recipe has {count} of the decisions of {}, and builds without it.", advisor.plugin.name)
+            }
+        }));
         remarks.extend(self.run_time.map(|ratio| {
             format!(
                 "Run time: {}{}.",
@@ -61,11 +71,12 @@ impl Outcome {
                 more => format!("{source} takes {restraint}. --json shows the limits of {more} more."),
             });
         }
-        let Counts { crashed, hung, refused, over_limit, rejected, too_slow, .. } = self.counts;
+        let Counts { crashed, hung, refused, unmeasured, over_limit, rejected, too_slow, .. } = self.counts;
         let dropped = [
             (crashed, "crashed LLVM"),
             (hung, "hung LLVM"),
             (refused, "failed to compile or to pass a guard"),
+            (unmeasured, "could not be measured"),
             (over_limit, "went past a limit"),
             (rejected, "behaved differently from the baseline"),
             (too_slow, "ran too slowly"),
@@ -73,6 +84,7 @@ impl Outcome {
         let dropped: Vec<_> =
             dropped.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}")).collect();
         remarks.extend((!dropped.is_empty()).then(|| format!("Candidates dropped: {}.", dropped.join(", "))));
+        remarks.extend(self.cost_error.iter().map(|why| format!("The first that could not be measured: {why}")));
         if self.interrupted {
             remarks.push("Interrupted. The best result so far is kept, and the same command goes on from it.".into());
         } else if !self.is_final {

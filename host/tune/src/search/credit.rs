@@ -33,6 +33,7 @@ pub enum Part {
     Portfolio,
     /// Options and pipeline edits for the whole module.
     Module,
+    Advisor,
     Inlining,
     /// Middle-end choices for each function.
     MiddleEnd,
@@ -47,6 +48,7 @@ impl Part {
             Self::Resumed => "an earlier run",
             Self::Portfolio => "the portfolio",
             Self::Module => "options and passes for the module",
+            Self::Advisor => "the advisor",
             Self::Inlining => "inlining",
             Self::MiddleEnd => "middle end, by function",
             Self::BackEnd => "back end, by function",

@@ -163,6 +163,9 @@ impl<'a> Search<'a> {
             let batch = self.starts.len().min(width);
             let trials = self.evaluator.evaluate(self.starts.drain(..batch).map(|(_, start)| start).collect())?;
             self.adopt(Part::Portfolio, trials.into_iter().flatten(), judge)?;
+            if self.starts.is_empty() {
+                self.take_advice(judge)?;
+            }
             Part::Portfolio
         } else if self.strategy == Strategy::Random {
             let candidates = (0..width).map(|_| self.random_choices()).collect();
@@ -266,7 +269,12 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn adopt(&mut self, part: Part, trials: impl IntoIterator<Item = Arc<Trial>>, judge: Judge) -> Result<bool> {
+    pub(super) fn adopt(
+        &mut self,
+        part: Part,
+        trials: impl IntoIterator<Item = Arc<Trial>>,
+        judge: Judge,
+    ) -> Result<bool> {
         Ok(self.winner(trials, judge)?.map(|winner| self.replace(part, winner)).is_some())
     }
 

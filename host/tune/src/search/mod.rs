@@ -1,5 +1,6 @@
 //! Proposes choices and keeps the best. It knows a cost only by what [`crate::evaluate`] says of it.
 
+mod advice;
 pub mod credit;
 mod draft;
 pub mod file;

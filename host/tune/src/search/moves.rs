@@ -142,8 +142,9 @@ impl<'a> Calls<'a> {
     pub fn footprint_of(&self, standing: Standing, function: &Name, choice: &Choice) -> Vec<Name> {
         let Some(index) = self.index(function) else { return vec![function.clone()] };
         match choice.kind() {
-            "inline-call" | "keep-call" => {
-                let callee = self.index(choice.text()).unwrap_or(index);
+            kind @ ("inline-call" | "keep-call" | "inline-site" | "keep-site") => {
+                let numbered = choice.text().rsplit_once('#').filter(|_| kind.ends_with("site"));
+                let callee = self.index(numbered.map_or(choice.text(), |(name, _)| name)).unwrap_or(index);
                 // LLVM inlines the last call of a local function, so the other caller changes too.
                 let is_one_of_two = self.functions[callee].is_local && self.callers[callee].len() == 2;
                 let others = self.callers[callee].iter().copied().filter(|_| is_one_of_two);

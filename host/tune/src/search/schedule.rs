@@ -146,7 +146,7 @@ impl<'a> Schedule<'a> {
                     search.is_exhausted = true;
                     Ok(())
                 }
-                result => result,
+                result => result.and_then(|()| search.take_advice(judge)),
             }
         })?;
         self.take_total(self.total)?;

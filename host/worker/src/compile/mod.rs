@@ -2,6 +2,7 @@
 //!
 //! A search asks for many that differ in little, so the result of each step is kept by what went into it.
 
+mod answers;
 mod parts;
 mod stages;
 
@@ -121,7 +122,8 @@ impl Compiler {
         })
     }
 
-    fn optimised(&self, plan: &Plan, with_stand_ins: bool) -> Result<Optimised> {
+    /// The plan must have no answers.
+    fn optimised_by_llvm(&self, plan: &Plan, with_stand_ins: bool) -> Result<Optimised> {
         let Self { program, setup, shelves } = self;
         let start = match &setup.sketch {
             Some(sketch) => shelves.sketched.get(self.key(), || stages::sketched(program, setup, sketch))?,

@@ -1,0 +1,26 @@
+"""Loads every table of the world `reader`, since a built plugin can import no more modules."""
+
+from wit_world.imports import (  # noqa: F401
+    allocas,
+    attributes,
+    blocks,
+    calls,
+    costs,
+    flow,
+    functions,
+    globals,
+    immediates,
+    instructions,
+    integer_uses,
+    integers,
+    linkage,
+    locations,
+    loops,
+    operands,
+    references,
+    successors,
+    symbols,
+    value_types,
+    values,
+    whole,
+)
