@@ -3,10 +3,10 @@
 use irgym::{Action, Engine, Env, Format, SavedState, Settings};
 use serde_json::{Value as Json, json};
 
+use crate::analyses::FACTS;
 use crate::analyses::sources;
 use crate::gcc_builds::quietly;
 use crate::harness::{Folder, Ran, THUMB, X86, assert_says, case, integer, llvm, program, settings};
-use crate::analyses::FACTS;
 use crate::probes::ADVISOR;
 use crate::tune::{flash, project, tune};
 use crate::tune_targets::MACHINES;

@@ -11,12 +11,13 @@ use crate::probes::built;
 
 pub static FACTS: LazyLock<String> = LazyLock::new(|| built("facts", "cost", include_str!("../cases/facts/probe.rs")));
 
-/// The built-in programs and these files of the corpus. `WHOLE_CORPUS=1` takes all of it but SQLite.
+/// The built-in programs and these files of the corpus. `IRGYM_TEST_WHOLE_CORPUS=1` takes all of it but SQLite.
 pub fn sources() -> Vec<String> {
     let all = ["zlib", "bzip2", "lz4", "lua"].into_iter().flat_map(|name| files_in(&corpus(name), "c"));
     let some = ["/inflate.c", "/huffman.c", "/lcode.c", "/lz4frame.c"];
-    let is_wanted =
-        |path: &String| std::env::var_os("WHOLE_CORPUS").is_some() || some.iter().any(|it| path.ends_with(it));
+    let is_wanted = |path: &String| {
+        std::env::var_os("IRGYM_TEST_WHOLE_CORPUS").is_some() || some.iter().any(|it| path.ends_with(it))
+    };
     let builtin = ["json", "vm", "matrix"].map(|name| root(&format!("host/datasets/builtin/{name}.c")));
     let compiles = |path: &String| {
         let mut clang = std::process::Command::new(llvm("clang"));

@@ -198,7 +198,7 @@ fn the_python_templates_run_and_exceptions_reach_the_user() {
         observe(&["-s", "Mistaken", "--option", &format!("Mistaken.how={how}")]).fails(1, &["memory-ops@0.1.0", words]);
     }
     let cases = include_str!("../cases/authoring/cases.py");
-    let stops = [("spin", "time limit", "spin"), ("trap", "stopped", "mistaken"), ("nest", "Error", "nest")];
+    let stops = [("spin", "time limit", "spin"), ("trap", "stopped", "mistaken"), ("nest", "stack limit", "nest")];
     for (how, cause, function) in stops {
         let line = 1 + cases.lines().position(|line| line.contains(&format!("# {how}s"))).unwrap();
         let ran = observe(&["-s", "Mistaken", "--plugin-timeout", "3s", "--option", &format!("Mistaken.how={how}")]);

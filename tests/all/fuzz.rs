@@ -190,11 +190,19 @@ fn worker_messages() {
     }
     let counts = Value::clone(&env("builtin/crc32").observe("InstCount").unwrap());
     let values = vec![Ok(counts), Ok(Value::Text("é".into())), Err(Error::plugin("it trapped"))];
-    check(2000, damaged_bytes(framed(&Event::Reply(Ok(Reply::Step((Effect::Changed, irgym_protocol::Amendments { withheld: vec![1], advised: Vec::new() }, values)))))), |bytes| {
-        if let Ok(event) = frame::read::<Event>(&bytes[..]) {
-            assert!(framed(&event).len() <= bytes.len());
-        }
-    });
+    check(
+        2000,
+        damaged_bytes(framed(&Event::Reply(Ok(Reply::Step((
+            Effect::Changed,
+            irgym_protocol::Amendments { withheld: vec![1], advised: Vec::new() },
+            values,
+        )))))),
+        |bytes| {
+            if let Ok(event) = frame::read::<Event>(&bytes[..]) {
+                assert!(framed(&event).len() <= bytes.len());
+            }
+        },
+    );
 }
 
 #[test]

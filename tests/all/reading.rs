@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Folder, Ran, THUMB, case, root};
 use crate::analyses::FACTS;
+use crate::harness::{Folder, Ran, THUMB, case, root};
 use crate::probes::built;
 use crate::tune::tune;
 
@@ -78,6 +78,15 @@ fn the_manuals_loop_weighted_cost_and_its_combined_cost_are_short_and_right() {
     let search = ["--plugin", &plugin, "--cost", "BytesAndCycles", "--evaluations", "12", "--no-prune", "--"];
     let outcome = tune(&folder, &[&[&source], &search, THUMB]);
     assert!(outcome["best"].as_f64() < outcome["baseline"].as_f64(), "{outcome}");
+}
+
+#[test]
+fn a_given_plugins_space_hides_a_built_in_one_of_its_name() {
+    let folder = Folder::new();
+    folder.irgym(&["plugin", "new", "stack-bytes", "--lang", "c"]).ok();
+    folder.irgym(&["plugin", "build", "stack-bytes"]).ok();
+    let words = ["stack-bytes/tests/sum.ll", "--plugin", "stack-bytes.wasm", "-s", "StackBytes", "-s", "StackOz"];
+    assert_eq!(folder.observe(&words), json!({ "StackBytes": 4, "StackOz": 1 }));
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use irgym::{Env, Value};
 use serde_json::{Value as Json, json};
 
-use crate::harness::{Folder, Ran, case, env, integer, llvm, program, settings};
 use crate::analyses::FACTS;
+use crate::harness::{Folder, Ran, case, env, integer, llvm, program, settings};
 
 fn remarks(env: &mut Env) -> Vec<Json> {
     let Value::Json(text) = &*env.observe("Remarks").unwrap() else { panic!("it is JSON") };

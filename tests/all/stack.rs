@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use crate::analyses::sources;
-use crate::harness::{Folder, IRGYM, RV32, Ran, THUMB, X86, assert_says, case, llvm, root};
+use crate::harness::{Folder, IRGYM, RV32, Ran, THUMB, X86, assert_says, case, llvm};
 use crate::tune::tune;
 
 /// A processor, the GCC that has libraries for it, and what runs it.
@@ -59,25 +59,31 @@ fn run(folder: &Folder, line: &str, more: &[&str]) -> String {
     Ran::of(&mut folder.command(&program, &words[1..])).ok()
 }
 
+/// A space of a file of machine code.
+fn observed(folder: &Folder, file: &str, space: &str, option: &str) -> Json {
+    folder.write("empty.ll", "; no code");
+    folder.observe(&["empty.ll", "--build", &format!("cp {file} $OUT"), "-s", space, "--option", option])[space].take()
+}
+
 impl Core {
-    /// Links `code.o`, and gives the bytes that `entry` uses and the report on it.
-    fn measure(&self, folder: &Folder, entry: &str) -> (u64, Json) {
-        let library = self.gcc.map(|gcc| run(folder, gcc, &["-print-libgcc-file-name"]));
-        let link =
-            ["start.o", "code.o", "-e", "start", "-o", "image", "-z", "noexecstack", &format!("--defsym=work={entry}")];
-        folder.llvm("ld.lld", &[&link[..], &Vec::from_iter(library.as_deref().map(str::trim))].concat());
-        let used = u64::from_str_radix(&run(folder, self.emulator, &["./image"]), 16).unwrap();
-        folder.write("empty.ll", "; no code");
-        let words = [
-            "empty.ll",
-            "--build",
-            "cp image $OUT",
-            "-s",
-            "StackReport",
-            "--option",
-            &format!("stack.entries={entry}"),
-        ];
-        (used, folder.observe(&words)["StackReport"].take())
+    fn library(&self, folder: &Folder) -> Option<String> {
+        self.gcc.map(|gcc| run(folder, gcc, &["-print-libgcc-file-name"]).trim().into())
+    }
+
+    /// Links `code.o`, and measures its function `entry`.
+    fn measure(&self, folder: &Folder, entry: &str) -> Option<(u64, Json)> {
+        let link = format!("start.o code.o -e start -o image -z noexecstack --defsym=work={entry}");
+        let library = self.library(folder);
+        folder.llvm("ld.lld", &Vec::from_iter(link.split(' ').chain(library.as_deref())));
+        self.measure_image(folder, "image", entry)
+    }
+
+    /// The bytes that a run uses, and the report on `entry`. `None` if it does not end at once.
+    fn measure_image(&self, folder: &Folder, image: &str, entry: &str) -> Option<(u64, Json)> {
+        let words = Vec::from_iter(["5"].into_iter().chain(self.emulator.split(' ')).chain([image]));
+        let ran = Some(Ran::of(&mut folder.command("timeout", &words))).filter(|ran| ran.status != Some(124))?;
+        let report = observed(folder, image, "StackReport", &format!("stack.entries={entry}"));
+        Some((u64::from_str_radix(&ran.ok(), 16).unwrap(), report))
     }
 
     /// Each way to compile for it.
@@ -108,7 +114,7 @@ fn the_bound_is_found_and_is_never_below_what_a_run_uses() {
         for compiler in core.compilers() {
             run(&folder, &format!("{compiler} {BARE}"), &[&case("stack/shapes.c")]);
             for name in CASES {
-                let (used, report) = core.measure(&folder, &format!("case_{name}"));
+                let (used, report) = core.measure(&folder, &format!("case_{name}")).unwrap();
                 // A red zone, padding, and the deepest path of a library routine may go unused.
                 if report["bytes"].as_u64().is_none_or(|bound| bound < used || bound > used + 192) {
                     wrong.push(format!("{name} by {compiler} used {used}: {report}"));
@@ -119,23 +125,38 @@ fn the_bound_is_found_and_is_never_below_what_a_run_uses() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+/// In place of `csmith.h`, which needs a C library.
+const BARE_CSMITH: &str = r#"
+#include <limits.h>
+#include <stdint.h>
+#define STATIC static inline
+#define FUNC_NAME(name) safe_##name
+#define UNDEFINED(value) (value)
+#define LOG_INDEX
+#define LOG_EXEC
+#define UNSAFE_FLOAT
+#include "/usr/include/csmith/safe_math.h"
+#define platform_main_begin()
+#define platform_main_end(...)
+"#;
+
 #[test]
 fn on_random_programs_a_bound_is_never_below_what_a_run_uses() {
-    let (seeds, mut bounded, mut all) = (std::env::var("SEEDS").map_or(2, |it| it.parse().unwrap()), 0, 0);
+    let (seeds, mut bounded, mut all) =
+        (std::env::var("IRGYM_TEST_PROGRAMS").map_or(2, |it| it.parse().unwrap()), 0, 0);
     for (index, core) in CORES.iter().enumerate() {
         let folder = core.folder();
         for seed in (0..seeds).map(|seed| seed * CORES.len() + index) {
             let options =
                 "--no-checksum --no-argc --no-packed-struct --no-structs --no-unions --no-arrays --max-funcs 6";
-            let program =
-                run(&folder, &format!("csmith --no-safe-math --no-divs --no-jumps {options} --seed {seed}"), &[]);
-            let start = "#include <stdint.h>\n#define platform_main_begin()\n#define platform_main_end(...)\n";
-            folder
-                .write("random.c", program.replace("#include \"csmith.h\"", start).replace("int main", "int checked"));
+            let program = run(&folder, &format!("csmith --no-jumps {options} --seed {seed}"), &[]);
+            folder.write(
+                "random.c",
+                program.replace("#include \"csmith.h\"", BARE_CSMITH).replace("int main", "int checked"),
+            );
             for compiler in core.compilers() {
-                run(&folder, &format!("{compiler} -fwrapv {BARE} random.c"), &[]);
-                let quick = Core { emulator: format!("timeout 2 {}", core.emulator).leak(), ..*core };
-                let Ok((used, report)) = std::panic::catch_unwind(|| quick.measure(&folder, "checked")) else { break };
+                run(&folder, &format!("{compiler} {BARE} random.c"), &[]);
+                let Some((used, report)) = core.measure(&folder, "checked") else { break };
                 assert!(
                     report["bytes"].as_u64().is_none_or(|bound| used <= bound),
                     "seed {seed} by {compiler} used {used}: {report}"
@@ -242,12 +263,6 @@ fn the_report_gives_the_chain_and_the_user_can_close_its_gaps() {
     assert_eq!(observe(&["stack.indirect=deep", "stack.unknown=24"]).json()["StackBytes"], values["StackBytes"]);
 }
 
-fn depth_of(folder: &Folder, file: &str, options: &[&str]) -> Json {
-    folder.write("empty.ll", "; no code");
-    let words = ["empty.ll", "--build", &format!("cp {file} $OUT"), "-s", "StackBytes"];
-    folder.observe(&[&words[..], options].concat())["StackBytes"].take()
-}
-
 #[test]
 fn a_search_keeps_within_a_limit_on_the_stack_or_on_cycles_and_says_how_the_stack_changed() {
     let (folder, source) = (Folder::new(), case("stack/shapes.c"));
@@ -256,7 +271,7 @@ fn a_search_keeps_within_a_limit_on_the_stack_or_on_cycles_and_says_how_the_stac
         tune(&folder, &[&words, more, &["--", "-ffreestanding"], THUMB])
     };
     let free = search(&[]);
-    let depth = depth_of(&folder, "out/shapes.o", &["--option", "stack.unknown=0"]);
+    let depth = observed(&folder, "out/shapes.o", "StackBytes", "stack.unknown=0");
     assert_eq!(free["stack"]["best"], json!({ "known_bytes": depth, "bounded": true }));
     let within = search(&["--limit", &format!("StackBytes={depth}")]);
     assert!(
@@ -275,23 +290,29 @@ fn a_search_keeps_within_a_limit_on_the_stack_or_on_cycles_and_says_how_the_stac
 }
 
 #[test]
-fn a_recorded_image_is_held_to_both_limits() {
-    let folder = Folder::new();
-    // Make splits a path at its spaces.
-    run(&folder, "cp -r", &[&root("examples/firmware/."), "."]);
-    let compiler = format!("CC={IRGYM} cc --record recorded");
-    Ran::of(
-        folder
-            .command("make", &["-s", &compiler])
-            .env("PATH", format!("{}:/usr/bin:/bin", llvm("ld.lld").trim_end_matches("/ld.lld"))),
-    )
-    .ok();
-    let words = ["recorded", "--fresh", "--evaluations", "12", "--no-prune", "--option", "stack.assume=print=64"];
-    let free = tune(&folder, &[&words, &["--limit", "EstimatedCycles=1e12"]]);
-    assert!(
-        free["best"].as_i64() < free["baseline"].as_i64() && free["stack"]["best"]["known_bytes"].as_i64() > Some(0),
-        "{free}"
-    );
-    let tight = tune(&folder, &[&words, &["--limit", "EstimatedCycles=10"]]);
-    assert!(tight["best"] == tight["baseline"] && tight["over_limit"].as_u64() > Some(0), "{tight}");
+fn a_tuned_image_is_held_to_both_limits_and_uses_no_more_than_its_bound() {
+    for core in [&CORES[0], &CORES[1], &CORES[3]] {
+        let folder = core.folder();
+        let calls: Vec<_> = CASES.iter().filter(|it| **it != "large").map(|name| format!("case_{name}()")).collect();
+        let shapes = std::fs::read_to_string(case("stack/shapes.c")).unwrap();
+        folder.write("work.c", format!("{shapes}\nint work(void) {{ return {}; }}", calls.join(" ^ ")));
+        let record = format!("irgym cc --record recorded {} -Oz -ffunction-sections", core.clang);
+        run(&folder, &format!("{record} {BARE} work.c"), &[]);
+        let link = format!("{record} -fuse-ld=lld -nostdlib -Wl,-e,start,--gc-sections start.o code.o -o image");
+        run(&folder, &link, &[&core.library(&folder).unwrap()]);
+
+        let words = ["recorded", "--fresh", "--evaluations", "16", "--no-prune", "--option", "stack.entries=work"];
+        let free = tune(&folder, &[&words, &["--limit", "EstimatedCycles=1e12", "--limit", "StackBytes=6000"]]);
+        run(&folder, "chmod +x out/image.elf", &[]);
+        let (used, report) = core.measure_image(&folder, "out/image.elf", "work").unwrap();
+        assert!(free["best"].as_i64() < free["baseline"].as_i64(), "{free}");
+        assert!(
+            Some(used) <= report["bytes"].as_u64() && free["stack"]["best"]["known_bytes"] == report["bytes"],
+            "{used}: {report}"
+        );
+        for limit in ["EstimatedCycles=10", &format!("StackBytes={}", used - 200)] {
+            let tight = tune(&folder, &[&words, &["--limit", limit]]);
+            assert!(tight["best"] == tight["baseline"] && tight["over_limit"].as_u64() > Some(0), "{tight}");
+        }
+    }
 }

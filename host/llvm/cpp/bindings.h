@@ -318,7 +318,16 @@ typedef struct Tuning {
 } Tuning;
 
 // A text, or clang's pipeline at a level. An action is a text that is spared the functions in which it has no work.
-typedef enum Passes { PASSES_TEXT, PASSES_ACTION, PASSES_O0, PASSES_O1, PASSES_O2, PASSES_O3, PASSES_OS, PASSES_OZ } Passes;
+typedef enum Passes {
+  PASSES_TEXT,
+  PASSES_ACTION,
+  PASSES_O0,
+  PASSES_O1,
+  PASSES_O2,
+  PASSES_O3,
+  PASSES_OS,
+  PASSES_OZ
+} Passes;
 
 // Without `tuning` the pipelines are `opt`'s. `machine` may be null, and otherwise must outlive the result.
 Optimiser *irgym_optimiser(TargetMachine *machine, const Tuning *tuning);

@@ -71,7 +71,7 @@ fn options_that_do_not_suit_are_refused() {
         ("--image app --build 'cc $OBJ'", "--build"),
         ("--image app --cost IrInstructionCount", "a size of its image"),
         ("--image app --limit RamBytes", "such as RamBytes=8192"),
-        ("--image app --limit IrInstructionCount=4", "not measured on the image"),
+        ("--image app --run true --limit Runtime=4", "not measured on the image"),
         ("main.c", "tuned alone"),
     ] {
         folder.shell(&format!("{TUNE} {more}")).fails(2, &[says]);

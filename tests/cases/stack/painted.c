@@ -1,4 +1,5 @@
-// Runs `work` under qemu-user on a stack that is painted first, and prints how many of its bytes were used, in hexadecimal.
+// Runs `work` under qemu-user on a stack that is painted first, and prints how many of its bytes were used, in
+// hexadecimal.
 #include <stddef.h>
 
 enum { SIZE = 1 << 17, PAINT = 0xa5 };

@@ -79,7 +79,7 @@ APART int case_repeated(void) { return case_leaf() * case_leaf() + case_leaf() -
 APART int case_library(void) { return (int)((long long)source * 0x123456789 / (source + 4)) + (int)(source / 0.7); }
 
 // The outliner takes these apart.
-#define TWIN(name, k) \
+#define TWIN(name, k)                                                                                                  \
   APART int name(int x) { return (choose(x) * 3 + choose(x + 1) * 5 + choose(x + 2) * 7 + source) ^ (k); }
 TWIN(one, 11)
 TWIN(two, 23)

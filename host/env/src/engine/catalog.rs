@@ -127,6 +127,10 @@ impl Catalog {
         };
         let offer = |plugin| offers(plugin).into_iter().find(|(offered, _)| offered == bare);
         let mut found: Vec<_> = plugins.iter().filter_map(|&plugin| Some((plugin, offer(plugin)?.1))).collect();
+        // A plugin that the user has named keeps its space when a later irgym brings one of the same name.
+        if found.iter().any(|(plugin, _)| self.tiers[0].contains(plugin)) {
+            found.retain(|(plugin, _)| plugin.source.path.is_some() || self.tiers[0].contains(plugin));
+        }
         match found.len() {
             1 => Ok(found.remove(0).1),
             0 => Err(unknown(what, bare, plugins.into_iter().flat_map(offers).map(|(name, _)| name))),

@@ -105,11 +105,13 @@ void irgym_disassemble(Disassembler *self, Slice code, uint64_t address, Sink ro
     MCInst instruction;
     uint64_t size = 0;
     if (decoder->getInstruction(instruction, size, bytes, address, nulls()) != MCDisassembler::Fail) {
-      Decoded row{address, 0, uint8_t(size), self->condition(instruction), self->analysis->isCall(instruction), false, false};
+      Decoded row{address, 0,    uint8_t(size), self->condition(instruction), self->analysis->isCall(instruction),
+                  false,   false};
       row.has_target = (row.is_call || self->analysis->isBranch(instruction)) &&
                        self->analysis->evaluateBranch(instruction, address, size, row.target);
       if (self->isArm && !row.has_target)
-        if (auto literal = self->analysis->evaluateMemoryOperandAddress(instruction, &*self->subtarget, address, size)) {
+        if (auto literal =
+                self->analysis->evaluateMemoryOperandAddress(instruction, &*self->subtarget, address, size)) {
           row.target = *literal;
           row.has_literal = true;
         }

@@ -68,19 +68,6 @@ pub struct Counts {
     pub mismatched: u64,
 }
 
-impl Counts {
-    /// Where a candidate that failed so is counted. An error that is no candidate's fault is passed on.
-    fn tally_for(&mut self, error: &Error) -> Result<&mut u64> {
-        match error.kind {
-            ErrorKind::Interrupted | ErrorKind::System => Err(error.clone()),
-            ErrorKind::Plugin | ErrorKind::Denied => Ok(&mut self.unmeasured),
-            ErrorKind::Crash => Ok(&mut self.crashed),
-            ErrorKind::Timeout => Ok(&mut self.hung),
-            _ => Ok(&mut self.refused),
-        }
-    }
-}
-
 impl std::iter::Sum for Counts {
     fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
         counts.fold(Self::default(), |a, b| Self {
@@ -178,7 +165,7 @@ impl<'a> Evaluator<'a> {
             let checked = estimate.as_ref().ok().filter(|_| self.checks_estimates);
             Some((checked.map(|it| estimator.check(it)), estimate, *is_new))
         });
-        let estimator = self.estimator.insert(estimator);
+        self.estimator = Some(estimator);
         let mut estimates = Vec::new();
         for result in results {
             let is_new = result.as_ref().is_some_and(|(.., is_new)| *is_new);
@@ -194,13 +181,11 @@ impl<'a> Evaluator<'a> {
                         }
                         _ => {}
                     }
-                    estimator.remember(&estimate);
+                    self.estimator.iter_mut().for_each(|estimator| estimator.remember(&estimate));
                     self.effort += estimate.lowered;
                     Some(estimate.into())
                 }
-                Some((_, Err(error), _)) => {
-                    self.counts.tally_for(&error).map(|it| *it += u64::from(is_new)).map(|()| None)?
-                }
+                Some((_, Err(error), _)) => self.count_failure(error, is_new).map(|()| None)?,
                 None => None,
             });
         }
@@ -271,10 +256,17 @@ impl<'a> Evaluator<'a> {
 
     /// Passes on an error that is no candidate's fault.
     pub fn count_failure(&mut self, error: Error, is_new: bool) -> Result<()> {
-        *self.counts.tally_for(&error)? += u64::from(is_new);
-        if self.counts.unmeasured > 0 {
-            self.cost_error.get_or_insert(error.message);
-        }
+        let tally = match error.kind {
+            ErrorKind::Interrupted | ErrorKind::System => return Err(error),
+            ErrorKind::Plugin | ErrorKind::Denied => {
+                self.cost_error.get_or_insert(error.message);
+                &mut self.counts.unmeasured
+            }
+            ErrorKind::Crash => &mut self.counts.crashed,
+            ErrorKind::Timeout => &mut self.counts.hung,
+            _ => &mut self.counts.refused,
+        };
+        *tally += u64::from(is_new);
         Ok(())
     }
 
