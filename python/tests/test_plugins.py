@@ -63,7 +63,7 @@ def test_a_project_gives_programs_flags_and_plugins(make, plugin, tmp_path, monk
 
 @pytest.mark.filterwarnings("ignore:.*Casting input x")
 def test_every_observation_is_in_its_space(make):
-    env = make()
+    env = make(options={"stack.unknown": 256})
     env.reset()
     # Ir2vec needs a vocabulary.
     for name, spec in env.observation.spaces.items():

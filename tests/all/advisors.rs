@@ -54,6 +54,18 @@ fn one_that_echoes_llvm_gives_the_object_that_none_does_whatever_it_reads() {
 }
 
 #[test]
+fn it_can_read_the_module_after_an_inliner_has_emptied_a_function() {
+    let folder = Folder::new();
+    let functions = "static int f(int x) { return x + 1; }\nstatic int g(int x) { return x * 3; }\n";
+    folder.write("dead.c", format!("{functions}int both(int x) {{ return f(x) ^ g(x); }}"));
+    for passes in ["module-inline", "cgscc(inline)"] {
+        let words = ["opt", "dead.c", "--passes", passes, "-o", "-", "--", "-g"];
+        let module = with(&folder, "tables", &[&words]).ok();
+        assert!(module == folder.irgym(&words).ok() && !module.contains("@f("), "{module}");
+    }
+}
+
+#[test]
 fn its_answers_are_followed_wherever_the_inliner_runs() {
     let (folder, source) = (Folder::new(), case("advice/calls.c"));
     for passes in ["clang<Oz>", "baseline<Oz>", "default<Oz>", "module-inline", "inline", "default<Oz>,cgscc(inline)"] {

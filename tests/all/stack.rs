@@ -173,6 +173,8 @@ fn on_the_corpus_the_frames_are_those_of_fstack_usage() {
     let folder = Folder::new();
     for source in sources() {
         for target in [X86, THUMB, RV32] {
+            // Clang writes no such file for a source that has only data.
+            folder.write("a.su", "");
             folder.llvm("clang", &[target, &["-w", "-Oz", "-fstack-usage", "-c", &source, "-o", "a.o"]].concat());
             let usage = String::from_utf8(folder.read("a.su")).unwrap();
             let row = |line: &str| {

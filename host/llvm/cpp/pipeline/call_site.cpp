@@ -55,7 +55,7 @@ auto assumptionsOf(FunctionAnalysisManager &analyses) {
 } // namespace
 
 CallGraphFacts::CallGraphFacts(Module &module) {
-  CallGraph graph(module);
+  const CallGraph graph(module);
   for (auto group = scc_begin(&graph); !group.isAtEnd(); ++group) {
     unsigned height = 0;
     for (const CallGraphNode *node : *group)
@@ -84,10 +84,11 @@ void irgym_feature_names(Sink names) {
 
 void irgym_site_features(const CallSite *site, Sink sink) {
   CallBase &call = site->call;
-  Function &caller = *call.getCaller(), &callee = *call.getCalledFunction();
+  const Function &caller = *call.getCaller();
+  Function &callee = *call.getCalledFunction();
   const auto costs =
       getInliningCostFeatures(call, site->analyses.getResult<TargetIRAnalysis>(callee), assumptionsOf(site->analyses));
-  std::vector<int64_t> features(size_t(FeatureIndex::callee_embedding));
+  std::vector<int64_t> features(static_cast<size_t>(FeatureIndex::callee_embedding));
   copy(costs.value_or(InlineCostFeatures()), features.begin());
 
   const auto size = site->graph.size ? *site->graph.size : site->graph.size.emplace(sizeOf(*call.getModule()));
@@ -129,5 +130,19 @@ SiteRows irgym_site_rows(const CallSite *site) {
   return found;
 }
 
-void irgym_site_bitcode(const CallSite *site, Sink bytes) { irgym_write_bitcode(wrap(site->call.getModule()), bytes); }
+void irgym_site_bitcode(const CallSite *site, Sink bytes) {
+  // The module inliner empties a dead function long before it deletes it. Only as a declaration is that valid IR.
+  std::vector<std::tuple<Function *, GlobalValue::LinkageTypes, Comdat *>> emptied;
+  for (Function &function : *site->call.getModule())
+    if (function.isDeclaration() && !function.hasValidDeclarationLinkage()) {
+      emptied.emplace_back(&function, function.getLinkage(), function.getComdat());
+      function.setLinkage(GlobalValue::ExternalLinkage);
+      function.setComdat(nullptr);
+    }
+  irgym_write_bitcode(wrap(site->call.getModule()), bytes);
+  for (const auto &[function, linkage, comdat] : emptied) {
+    function->setLinkage(linkage);
+    function->setComdat(comdat);
+  }
+}
 }

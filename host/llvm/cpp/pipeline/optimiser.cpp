@@ -112,7 +112,7 @@ Expected<bool> Optimiser::run(Module &module, Passes passes, StringRef text) {
     advised.emplace().fill(builder);
     registerAdvisor(advised->modules);
   }
-  Analyses &analyses = underAdvice ? *advised : kept;
+  Analyses &analyses = underAdvice && advised ? *advised : kept;
   const bool changed = !built->run(module, analyses.modules).areAllPreserved();
   // Passes act differently when an analysis is already cached, so each run starts with none.
   analyses.clear();
