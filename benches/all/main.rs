@@ -20,6 +20,7 @@ mod probes;
 #[path = "../../tests/all/random_episodes.rs"]
 mod random_episodes;
 mod ratio;
+mod score;
 mod scripts;
 mod soak;
 mod spaces;
@@ -35,6 +36,7 @@ const TOPICS: &[(&str, fn())] = &[
     ("measuring", measuring::run),
     ("spaces", spaces::run),
     ("split", split::run),
+    ("score", score::run),
     ("scripts", scripts::run),
     ("advisor", advisor::run),
     ("preset", preset::run),

@@ -12,10 +12,14 @@ from irgym._actions import ActionSpace
 from irgym._benchmark import Benchmark, make_benchmark, make_benchmark_from_compile_commands
 from irgym._datasets import Dataset, Datasets
 from irgym._env import LlvmEnv
+from irgym._inline import InlineEnv
 from irgym._observations import ObservationSpec
 from irgym._registry import make
+from irgym._research import evaluate, score
+from irgym._results import Results, Trial
 from irgym._rewards import RewardSpec
 from irgym._saved import SavedState, Validation
+from irgym._score import Score
 from irgym._split import merge_benchmarks, split_benchmark, split_benchmark_by_function
 from irgym._tune import TuneProgress, TuneResult, cc, tune
 from irgym._vector import LlvmVectorEnv
@@ -27,21 +31,27 @@ __all__ = [
     "Dataset",
     "Datasets",
     "Error",
+    "InlineEnv",
     "LlvmEnv",
     "LlvmVectorEnv",
     "ObservationSpec",
+    "Results",
     "RewardSpec",
     "SavedState",
+    "Score",
+    "Trial",
     "TuneProgress",
     "TuneResult",
     "Validation",
     "cc",
     "datasets",
     "errors",
+    "evaluate",
     "make",
     "make_benchmark",
     "make_benchmark_from_compile_commands",
     "merge_benchmarks",
+    "score",
     "split_benchmark",
     "split_benchmark_by_function",
     "tune",

@@ -18,6 +18,7 @@ from irgym._observations import ObservationSpec
 from irgym._programs import BenchmarkLike, Programs, choices_of, programs_of, sample
 from irgym._rewards import RewardSpec
 from irgym._saved import SavedState, Validation
+from irgym._score import DEFAULT_SPACES, Pipeline, Score, listed, scores
 from irgym._session import Session, Settings
 from irgym._views import View
 from irgym.errors import InputError, LlvmError, ResetNeededError, UsageError
@@ -157,6 +158,11 @@ class BaseEnv:
         return self._episode().bitcode()
 
     @property
+    def functions(self) -> list[str]:
+        """The names of the functions that the module defines."""
+        return self._episode().functions()
+
+    @property
     def compiler_version(self) -> str:
         return self._open().engine.llvm_version()
 
@@ -164,6 +170,23 @@ class BaseEnv:
     def worker_pid(self) -> int | None:
         """The process that runs LLVM for this env and its forks, if there is one now."""
         return self._session.engine.worker_pid() if self._session else None
+
+    def function_ir(self, name: str) -> str:
+        """One function's definition, as it stands in `ir`."""
+        return self._episode().function_ir(name)
+
+    def score(
+        self,
+        pipelines: Iterable[Pipeline],
+        spaces: str | Iterable[str] = DEFAULT_SPACES,
+        *,
+        jobs: int | None = None,
+    ) -> list[Score]:
+        """Measures each pipeline from the current state, which does not move. A bad pipeline is a row with an error.
+
+        The work is shared among `jobs` workers: by default, one a core. They are kept until the env is closed.
+        """
+        return scores(self._episode(), str(self.benchmark), listed(pipelines), self._specs_of(spaces), jobs)
 
     def set_option(self, key: str, value: object) -> None:
         """Sets `SPACE.NAME` or `PLUGIN.NAME`, for this env and its later forks. It outlasts a reset."""
@@ -240,7 +263,7 @@ class BaseEnv:
 
     def __getstate__(self) -> dict[str, Any]:
         episode = (self._env.save(), self.actions) if self._env else None
-        return {**self.__dict__, "_env": episode, "_session": None, "_spec": self._spec and self._spec.id}
+        return {**self.__dict__, "_env": episode, "_session": None, "_spec": self._spec and self._spec.given}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _env=None)
@@ -263,6 +286,10 @@ class BaseEnv:
     def _set_observation(self, space: str | ObservationSpec | None) -> None:
         self._spec = None if space is None else self._open().observations[name_of(space)]
         self._observed: tuple[str, ...] = (self._spec.source,) if self._spec else ()
+
+    def _specs_of(self, spaces: str | Iterable[str | ObservationSpec]) -> dict[str, ObservationSpec]:
+        names = [spaces] if isinstance(spaces, str) else map(name_of, spaces)
+        return {name: self._open().observations[name] for name in names}
 
     def _set_reward(self, space: str | RewardSpec | None) -> None:
         self._rewarded: tuple[str, ...] = () if space is None else (self._open().rewards[name_of(space)].id,)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from irgym import _native
 from irgym.errors import InputError, MissingFileError, UsageError
@@ -43,7 +43,7 @@ class Extras:
 
 
 class BenchmarkUri(str):
-    """Text of the form `SCHEME://DATASET/PATH`."""
+    """Text of the form `SCHEME://DATASET/PATH`, perhaps with `?dataset=N` after it."""
 
     @property
     def scheme(self) -> str:
@@ -55,7 +55,16 @@ class BenchmarkUri(str):
 
     @property
     def path(self) -> str:
-        return "/" + self.partition("://")[2].partition("/")[2]
+        return "/" + self.partition("://")[2].partition("/")[2].removesuffix(self._query)
+
+    @property
+    def params(self) -> dict[str, list[str]]:
+        return parse_qs(self._query.removeprefix("?"))
+
+    @property
+    def _query(self) -> str:
+        _, mark, number = self.rpartition("?dataset=")
+        return mark + number if mark and number.isdigit() and self.scheme != "file" else ""
 
 
 class Benchmark:
@@ -250,9 +259,9 @@ def made_uri(program: _native.Program) -> str:
 
 
 def canonical_uri(name: str) -> BenchmarkUri:
-    if "://" in name:
-        return BenchmarkUri(name)
-    return BenchmarkUri(Path(os.path.abspath(name)).as_uri() if _is_path(name) else f"benchmark://{name}")
+    if "://" not in name and _is_path(name):
+        return BenchmarkUri(Path(os.path.abspath(name)).as_uri())
+    return BenchmarkUri(_native.Dataset.generated_uri(name) or (name if "://" in name else f"benchmark://{name}"))
 
 
 def _is_path(name: str) -> bool:

@@ -1,14 +1,14 @@
 """The Gymnasium env."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import gymnasium
 
 from irgym._actions import Action, ActionSpace
 from irgym._base import DEFAULT_BENCHMARK, BaseEnv, failure_info
-from irgym._observations import Instances, ObservationSpec
+from irgym._observations import DictSpec, Instances, ObservationSpec
 from irgym._programs import BenchmarkLike
 from irgym._rewards import RewardSpec
 from irgym.errors import Error, LlvmError, UsageError
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from irgym._native import _Outcome
 
 Transition: TypeAlias = tuple[Any, float, bool, bool, dict[str, Any]]
+Observed: TypeAlias = str | ObservationSpec | Sequence[str | ObservationSpec] | None
+"""One space, or a list of them for a `Dict`."""
 
 
 class LlvmEnv(BaseEnv, gymnasium.Env[Any, Action]):
@@ -31,7 +33,7 @@ class LlvmEnv(BaseEnv, gymnasium.Env[Any, Action]):
     def __init__(
         self,
         benchmark: BenchmarkLike | None = None,
-        observation_space: str | ObservationSpec | None = "InstCount",
+        observation_space: Observed = "InstCount",
         reward_space: str | RewardSpec | None = "IrInstructionCountOz",
         *,
         render_mode: str | None = None,
@@ -39,7 +41,8 @@ class LlvmEnv(BaseEnv, gymnasium.Env[Any, Action]):
     ) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise UsageError(f"there is no render mode {render_mode}: the choices are ansi and human")
-        super().__init__(benchmark, observation_space, reward_space, **settings)
+        super().__init__(benchmark, None, reward_space, **settings)
+        self._set_observation(observation_space)
         self.render_mode = render_mode
 
     @property
@@ -81,16 +84,25 @@ class LlvmEnv(BaseEnv, gymnasium.Env[Any, Action]):
             print(self.ir)
         return self.ir if self.render_mode == "ansi" else None
 
+    def _set_observation(self, space: Observed) -> None:
+        if isinstance(space, DictSpec):
+            space = space.given
+        if isinstance(space, str) or not isinstance(space, Sequence):
+            return super()._set_observation(space)
+        if not space:
+            raise UsageError("observation_space is an empty list: give None to observe nothing")
+        parts = self._specs_of(space)
+        self._spec, self._observed = DictSpec(parts), tuple(part.source for part in parts.values())
+
     def _current_observation(self) -> Any:
-        return self._spec.to_member(self._observe(self._spec.id)) if self._spec else None
+        return self._spec.member_of([self._episode().observe(name) for name in self._observed]) if self._spec else None
 
     def _transition(self, outcome: "_Outcome") -> Transition:
         changed, truncated, observations, rewards, error = outcome
         info = {"action_had_no_effect": not changed}
         if error:
             return self._truncate(error, info)
-        spec = self._spec
-        observation = spec.to_member(spec.translate(observations[0])) if spec else None
+        observation = self._spec.member_of(observations) if self._spec else None
         return observation, rewards[0] if rewards else 0.0, False, truncated, info
 
     def _truncate(self, error: Error, info: dict[str, Any]) -> Transition:

@@ -3,7 +3,7 @@
 import copy
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,6 +70,15 @@ class ObservationSpec:
         self._declared = declared
         self._take(_HINTED.get((declared.hints.get("python", ""), declared.kind), _KINDS[declared.kind])(declared))
 
+    @property
+    def given(self) -> Any:
+        """What to give as `observation_space` to have this again."""
+        return self.id
+
+    def member_of(self, values: Sequence[Any]) -> Any:
+        """From what the extension returns for an env's observed spaces."""
+        return self.to_member(self.translate(values[0]))
+
     def in_form(self, form: Form) -> "ObservationSpec":
         spec = copy.copy(self)
         spec.needs_sample = False
@@ -103,6 +112,34 @@ class ObservationSpec:
 
     def __repr__(self) -> str:
         return f"ObservationSpec({self.id})"
+
+
+class DictSpec(ObservationSpec):
+    """Several spaces as one `Dict`, by their names."""
+
+    def __init__(self, parts: dict[str, ObservationSpec]) -> None:
+        self.parts = parts
+        self.id = self.name = self.source = "+".join(parts)
+        self.description, self.plugin, self.labels = f"A dict of {', '.join(parts)}", "", list(parts)
+        self.deterministic = all(part.deterministic for part in parts.values())
+        self.needs_sample = any(part.needs_sample for part in parts.values())
+        self._take(
+            Form(
+                lambda: spaces.Dict([(name, part.space) for name, part in parts.items()]),
+                lambda: {name: part.default_value for name, part in parts.items()},
+                to_member=lambda values: {name: part.to_member(values[name]) for name, part in parts.items()},
+            )
+        )
+
+    @property
+    def given(self) -> list[str]:
+        return list(self.parts)
+
+    def member_of(self, values: Sequence[Any]) -> Any:
+        return {name: part.member_of([value]) for (name, part), value in zip(self.parts.items(), values, strict=True)}
+
+    def shaped_as(self, value: Any) -> "DictSpec":
+        return DictSpec({name: it.shaped_as(value[name]) if it.needs_sample else it for name, it in self.parts.items()})
 
 
 def _box(declared: _native.Space, shape: tuple[int, ...], dtype: Any) -> spaces.Box:

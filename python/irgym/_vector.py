@@ -18,7 +18,7 @@ from irgym._actions import Action
 from irgym._env import LlvmEnv
 from irgym._flights import Flights
 from irgym._observations import Instances
-from irgym.errors import UsageError
+from irgym.errors import ResetNeededError, UsageError
 
 Result = TypeVar("Result")
 # An observation, a reward, whether the episode was truncated, and the info.
@@ -79,7 +79,7 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
         return self._batch(self._observations), infos
 
     def step(self, actions: Iterable[Action]) -> Transitions:
-        self._check_idle(range(self.num_envs))
+        self._check_ready(range(self.num_envs))
         chosen = actions.tolist() if isinstance(actions, np.ndarray) else list(actions)
         if len(chosen) != self.num_envs:
             raise UsageError(f"{self.num_envs} envs need as many actions, not {len(chosen)}")
@@ -122,7 +122,7 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
             raise UsageError(f"{len(indices)} envs need as many actions, not {len(chosen)}")
         if len(set(indices)) < len(indices) or not all(0 <= index < self.num_envs for index in indices):
             raise UsageError(f"env_id needs different numbers from 0 to {self.num_envs - 1}, not {indices}")
-        self._check_idle(indices)
+        self._check_ready(indices)
         for index, action in zip(indices, chosen, strict=True):
             self.envs[index]._episode().check((action,))
         flights = self._under_way()
@@ -188,6 +188,12 @@ class LlvmVectorEnv(VectorEnv[Any, Any, Any]):
     def _check_idle(self, indices: Iterable[int]) -> None:
         if busy := sorted(self._under_way().calls.keys() & indices):
             raise UsageError(f"env {busy[0]} has a step or a reset under way: recv must give its result first")
+
+    def _check_ready(self, indices: Sequence[int]) -> None:
+        """For a step."""
+        self._check_idle(indices)
+        if self.autoreset_mode is AutoresetMode.DISABLED and (ended := [it for it in indices if self._ended[it]]):
+            raise ResetNeededError(f"the episode of env {ended[0]} has ended: reset it, with a reset_mask")
 
     def _reset_one(self, index: int, seed: int | None = None, options: dict[str, Any] | None = None) -> Landing:
         self._observations[index], info = self.envs[index].reset(seed=seed, options=options)

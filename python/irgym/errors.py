@@ -108,3 +108,7 @@ def _warn(message: str) -> None:
 
 def _log(plugin: str, text: str) -> None:
     print(f"[{plugin}] {text}", file=sys.stderr)
+
+
+def _print(text: str) -> None:
+    sys.stderr.write(text)

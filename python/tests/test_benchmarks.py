@@ -134,3 +134,15 @@ def test_a_made_program_takes_other_commands_and_is_found_by_its_uri(make, sourc
 def test_a_splitter_takes_settings(source):
     assert len(irgym.split_benchmark(source, strategy="balanced", pieces=2)) == 3
     assert len(irgym.split_benchmark_by_function(source, maximum_function_count=1)) == 3
+
+
+def test_a_generated_program_has_one_uri_and_a_uri_may_name_an_input(make):
+    env, listed = make(), next(irgym.datasets["llvm-stress-v0"].benchmark_uris())
+    for name in ["llvm-stress-v0/0", "benchmark://llvm-stress-v0/00", listed]:
+        assert env.reset(benchmark=name)[1]["benchmark"] == listed
+    env.reset(benchmark="benchmark://builtin/crc32?dataset=2")
+    assert (env.benchmark.uri.path, env.benchmark.uri.params, "main" in env.functions) == (
+        "/crc32",
+        {"dataset": ["2"]},
+        True,
+    )

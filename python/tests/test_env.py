@@ -249,3 +249,9 @@ def test_the_observation_space_is_changed_by_name(make):
     env = make()
     env.observation_space = "InstCountNorm"
     assert env.reset()[0].shape == env.observation_space.shape == (69,)
+
+
+def test_wrappers_find_the_step_limit_in_the_spec(make):
+    env = make(max_episode_steps=4)
+    assert (env.spec.max_episode_steps, make().spec.max_episode_steps) == (4, None)
+    assert gymnasium.wrappers.TimeAwareObservation(env).reset()[0][-1] == 0

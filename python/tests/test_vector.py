@@ -75,6 +75,20 @@ def test_no_env_moves_if_an_action_is_wrong():
     assert envs.get_attr("actions") == ([], [])
 
 
+def test_a_mistyped_pass_moves_no_env_and_an_ended_episode_takes_no_step():
+    envs = irgym.LlvmVectorEnv(2, autoreset_mode="Disabled", max_episode_steps=1)
+    envs.reset()
+    with pytest.raises(irgym.errors.UsageError, match="did you mean sroa"):
+        envs.step([103, "-sora"])
+    envs.step([103, 53])
+    envs.reset(options={"reset_mask": np.array([True, False])})
+    for step in (envs.step, envs.send):
+        with pytest.raises(irgym.errors.ResetNeededError, match="env 1"):
+            step([103, 103])
+    assert envs.get_attr("actions") == ([], [53])
+    envs.close()
+
+
 def test_a_mask_resets_some_envs():
     envs = irgym.LlvmVectorEnv(2, autoreset_mode=AutoresetMode.DISABLED)
     start, _ = envs.reset()

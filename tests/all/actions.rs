@@ -94,9 +94,11 @@ fn a_users_list_is_marked_and_checked() {
     let space = ActionSpace::custom(["-sroa", "globaldce,function(newgvn,lower-invoke)"]).unwrap();
     let marks = space.entries().iter().map(|it| (it.unsafe_because.is_some(), it.nondeterministic_because.is_some()));
     assert_eq!(marks.collect::<Vec<_>>(), [(false, false), (true, true)]);
-    for texts in [&[][..], &[" "], &["-sora"]] {
+    for texts in [&[][..], &[" "], &["-sroa -Oz"]] {
         assert_eq!(ActionSpace::custom(texts).unwrap_err().kind, ErrorKind::Usage);
     }
+    let mistyped = env("builtin/crc32").check_actions(&ActionSpace::custom(["-sora"]).unwrap());
+    assert_says(&mistyped.unwrap_err().message, &["did you mean sroa?"]);
 }
 
 /// `make bench ONLY=audit` is the long form of this.

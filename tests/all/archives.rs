@@ -107,7 +107,7 @@ impl User {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.folder.command(IRGYM, arguments);
         command.env("IRGYM_HOME", self.folder.path("home")).env("IRGYM_DATASET_MIRROR", &self.address);
-        for proxy in ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY"] {
+        for proxy in ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"] {
             command.env_remove(proxy).env_remove(proxy.to_lowercase());
         }
         command
@@ -175,12 +175,98 @@ fn a_subfolder_may_be_one_program_in_old_c() {
 fn offline_every_public_archive_says_where_to_put_it() {
     let user = User::offline();
     let all = user.irgym(&["datasets", "--json"]).json();
-    for dataset in &all.as_array().unwrap()[3..] {
+    let archives = &all.as_array().unwrap()[3..];
+    irgym::in_parallel(archives.len(), archives, |dataset| {
         let installing = user.irgym(&["datasets", "install", dataset["name"].as_str().unwrap()]);
         let place = format!("save it as {}/", user.folder.path("home/datasets/archives"));
         installing.fails(1, &[&format!("cannot download {}/", user.address), "fetch https://", &place]);
-    }
-    assert_eq!((user.requests.load(Ordering::SeqCst), user.kept().len()), (13, 0));
+    });
+    assert_eq!((user.requests.load(Ordering::SeqCst), user.kept().len()), (15 * 4, 0));
+}
+
+#[test]
+fn a_download_outlives_a_busy_server_and_a_dropped_connection_but_not_a_refusal() {
+    let user = User::served_by(|earlier, stream| match earlier {
+        0 => drop(stream.write_all(b"HTTP/1.1 429 Busy\r\nRetry-After: 1\r\nContent-Length: 0\r\n\r\n")),
+        1 => drop(stream.write_all(b"HTTP/1.1 503 Down\r\nContent-Length: 0\r\n\r\n")),
+        2 => send(stream, sample().len(), &sample()[..700]),
+        _ => send(stream, sample().len(), &sample()),
+    });
+    let user = user.declaring("mine", &sample(), "extension = 'll'");
+    assert_eq!((&*user.irgym(&["datasets", "mine"]).ok(), user.requests.load(Ordering::SeqCst)), (SAMPLE_LISTING, 4));
+
+    let user = User::served_by(|_, stream| drop(stream.write_all(b"HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n")));
+    let user = user.declaring("mine", &sample(), "extension = 'll'");
+    user.cannot_install(&["403"]);
+    assert_eq!(user.requests.load(Ordering::SeqCst), 1);
+}
+
+#[test]
+fn each_proxy_variable_is_for_its_own_scheme() {
+    let proxy = User::served_by(|_, stream| drop(stream.write_all(b"HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n")));
+    let is_proxied = |scheme: &str, variables: &[(&str, &str)]| {
+        let (user, before) = (User::with(sample()), proxy.requests.load(Ordering::SeqCst));
+        // The server speaks no TLS, so an address where nothing listens does as well.
+        let mirror = if scheme == "http" { user.address.clone() } else { "https://127.0.0.1:1".into() };
+        let mut command = user.command(&["datasets", "install", "mine"]);
+        Ran::of(command.env("IRGYM_DATASET_MIRROR", mirror).envs(variables.iter().copied()));
+        proxy.requests.load(Ordering::SeqCst) > before
+    };
+    let (http, https) = (("http_proxy", &*proxy.address), ("HTTPS_PROXY", &*proxy.address));
+    assert!(is_proxied("http", &[http]) && !is_proxied("http", &[https]));
+    assert!(is_proxied("https", &[https, ("ALL_PROXY", "socks5://127.0.0.1:1")]));
+    assert!(!is_proxied("http", &[http, ("NO_PROXY", "localhost, 127.0.0.1")]));
+}
+
+#[test]
+fn a_mirror_may_be_a_folder() {
+    let user = User::offline().declaring("mine", &sample(), "extension = 'll'");
+    let mirror = format!("file://{}", user.folder.path("mirror").replace(' ', "%20"));
+    let list = || Ran::of(user.command(&["datasets", "mine"]).env("IRGYM_DATASET_MIRROR", &mirror));
+    list().fails(1, &["cannot read", "mirror/set.tar"]);
+    user.folder.write("mirror/set.tar", sample());
+    assert_eq!((&*list().ok(), user.requests.load(Ordering::SeqCst)), (SAMPLE_LISTING, 0));
+}
+
+/// The public entry, with the checksum of an archive of its layout.
+fn as_public(name: &str, archive: Vec<u8>) -> User {
+    let table = std::fs::read_to_string(root("host/datasets/archives.toml")).unwrap();
+    let entry = table.split("[[dataset]]").find(|entry| entry.contains(&format!("name = \"{name}\""))).unwrap();
+    let checksum = &entry.split("sha256 = \"").nth(1).unwrap()[..64];
+    let (entry, user) = (entry.replace(checksum, &Digest::of(&archive).to_string()), User::with(archive));
+    user.folder.write("home/datasets.toml", format!("version = 1\n[[dataset]]{entry}"));
+    user
+}
+
+#[test]
+fn sources_in_the_style_of_poj104_and_clgen_load() {
+    let user = as_public(
+        "poj104-v1",
+        tar(&[
+            (
+                Regular,
+                "ProgramData/1/1.txt",
+                "void main()\r\n{ int a[MAX]; cin >> a[0]; printf(\"%d\", a[0]); return; }",
+            ),
+            (Regular, "ProgramData/1/2.txt", "main () { char line[LEN]; gets(line); }"),
+            (Link, "ProgramData/2/3.txt", "ProgramData/1/2.txt"),
+            (Regular, "ProgramData/2/4.txt", "int\nmain() { return maintain(); }\n"),
+        ]),
+    );
+    let rows = user.irgym(&["observe", "--each", "poj104-v1", "-s", "IrInstructionCountOz"]).ok();
+    assert_eq!(rows.matches("\"error\":null").count(), 3, "{rows}");
+    assert_says(&rows, &["undeclared identifier 'maintain'"]);
+    let one = |name| user.irgym(&["observe", name, "-s", "FlashBytes"]).ok();
+    assert_eq!(one("benchmark://poj104-v1/1/2?dataset=3"), one("poj104-v1/1/2"));
+
+    let kernel =
+        "__kernel void A(__global float* a, const int b) { int c = get_global_id(0); if (c < b) a[c] = sqrt(a[c]); }";
+    let user = as_public("clgen-v0", tar(&[(Regular, "clgen-1000/kernels/ab.cl", kernel)]));
+    let counts = user
+        .irgym(&["observe", "clgen-v0/ab", "-s", "IrInstructionCount", "-s", "IrInstructionCountO3", "--json"])
+        .json();
+    assert!(counts["IrInstructionCountO3"].as_i64().unwrap() < counts["IrInstructionCount"].as_i64().unwrap());
+    user.irgym(&["observe", "clgen-v0/ab", "-s", "FlashBytes"]).fails(1, &["cannot measure FlashBytes"]);
 }
 
 #[test]
@@ -255,7 +341,7 @@ fn an_install_that_is_stopped_midway_can_be_done_again() {
         if child.wait().unwrap().code() == Some(130) {
             assert_eq!((signal, user.kept().len()), (Signal::INT, 0));
         }
-        assert_eq!(user.irgym(&["datasets", "--json"]).json()[16]["installed"], false);
+        assert_eq!(user.irgym(&["datasets", "--json"]).json()[18]["installed"], false);
         assert_eq!(user.irgym(&["datasets", "mine"]).ok(), SAMPLE_LISTING);
         assert_eq!(user.kept().len(), 1);
     }
@@ -282,7 +368,7 @@ fn a_table_is_read_in_its_first_format_and_a_bad_one_is_named() {
     let user = User::offline();
     let stored = std::fs::read_to_string(case("datasets/datasets-v1.toml")).unwrap();
     let path = user.folder.write("home/datasets.toml", &stored);
-    assert_eq!(user.irgym(&["datasets", "--json"]).json()[16]["description"], "Our drivers");
+    assert_eq!(user.irgym(&["datasets", "--json"]).json()[18]["description"], "Our drivers");
     for (from, to, cause) in [
         ("version = 1", "version = 2\nnew = true", "it has version 2"),
         ("name = \"drivers-v1\"", "name = \"../up\"", "cannot be a dataset's name"),

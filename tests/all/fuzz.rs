@@ -194,7 +194,7 @@ fn worker_messages() {
         2000,
         damaged_bytes(framed(&Event::Reply(Ok(Reply::Step((
             Effect::Changed,
-            irgym_protocol::Amendments { withheld: vec![1], advised: Vec::new() },
+            irgym_protocol::Amendments { withheld: vec![1], advised: Vec::new(), printed: "text".into() },
             values,
         )))))),
         |bytes| {

@@ -137,7 +137,8 @@ fn a_flag_is_guarded_and_pipeline_text_is_not() {
     let (plain, guarded) = (Action::from("mergefunc"), Action::from("guarded(mergefunc)"));
     for (name, by_flag) in [("default", &guarded), ("size", &guarded), ("compilergym", &plain)] {
         let space = ActionSpace::named(name).unwrap();
-        let meant = ["-mergefunc", "mergefunc", "guarded(mergefunc)"].map(|text| space.resolve(text).unwrap().1);
+        let meant =
+            ["-mergefunc", "mergefunc", "guarded(mergefunc)"].map(|text| space.resolve(text).unwrap().remove(0).1);
         assert_eq!(meant, [by_flag, &plain, &guarded].map(Action::clone), "{name}");
         assert_eq!(space.with(["-mergefunc"]).unwrap().entries()[0].action, *by_flag);
         assert_eq!(space.entries().iter().any(|entry| entry.unsafe_because.is_some()), name == "compilergym");

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{Receiver, channel};
 
-use crate::harness::{Folder, IRGYM, Ran, assert_says, env, shared_home};
+use crate::harness::{Folder, IRGYM, Ran, assert_says, case, env, program, shared_home};
 
 const SECRET: &str = "hunter2hunter2hunter2";
 
@@ -104,10 +104,10 @@ fn a_command_gets_the_users_variables_and_the_documented_ones() {
 #[test]
 fn an_error_has_no_output_of_an_earlier_call() {
     let mut env = env("builtin/crc32");
-    env.step("print<loops>").unwrap();
-    env.step("print<domtree>").unwrap();
-    env.reset_to(irgym::Program::open("builtin/queens").unwrap()).unwrap();
-    let error = env.step("function(loop(licm))").unwrap_err();
-    assert_says(&error.message, &["LLVM ERROR"]);
-    assert!(!error.message.contains("build_table") && !error.message.contains("Dominator"), "{error}");
+    // Unlike a printing pass, it writes to the worker's own standard error.
+    env.step("dot-cfg").unwrap();
+    env.reset_to(program(&case("crash/scalarizer_segv.ll"), &[])).unwrap();
+    let error = env.step("scalarizer").unwrap_err();
+    assert_says(&error.message, &["LLVM crashed"]);
+    assert!(!error.message.contains("build_table"), "{error}");
 }

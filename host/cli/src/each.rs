@@ -11,8 +11,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use irgym::{Action, Batch, Engine, Output, ProgramSpec, Selection, Settings};
 use irgym_process::files;
 
-use crate::output;
-use crate::rows::{Format, RowWriter};
+use crate::rows::{Format, Row, RowWriter};
+use crate::{flags, output};
 
 #[derive(Args)]
 #[command(next_help_heading = "Many programs")]
@@ -81,13 +81,15 @@ impl EachFlags {
         let format = self.format.unwrap_or(if self.output.iter().any(is_csv) { Format::Csv } else { Format::Jsonl });
         // Programs that are timed side by side slow each other.
         let is_exact = batch.spaces().iter().all(|(_, space)| space.deterministic);
-        let cores = std::thread::available_parallelism().ok().filter(|_| is_exact);
-        let jobs = self.jobs.or(cores).unwrap_or(NonZero::<usize>::MIN);
+        let jobs = flags::jobs(self.jobs.or((!is_exact).then_some(NonZero::<usize>::MIN)));
         let mut writer = RowWriter::new(format, batch.spaces(), out);
         let mut failed = 0;
         for row in batch.run(selection, jobs) {
             let row = row?;
-            writer.write(&row).map_err(|cause| self.unwritable(cause))?;
+            let keys = &[("program", &*row.program)];
+            writer
+                .write(&Row { keys, values: &row.values, error: row.error.as_ref() })
+                .map_err(|cause| self.unwritable(cause))?;
             if row.error.is_some() {
                 failed += 1;
                 bar.set_message(format!(", {failed} failed"));

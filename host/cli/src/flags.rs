@@ -1,5 +1,7 @@
 //! The flags that several subcommands share.
 
+use std::num::NonZero;
+
 use clap::Args;
 pub use irgym::flags::{EngineFlags, clang_flag, pair};
 use irgym::{Commands, ProgramSpec, Settings};
@@ -32,4 +34,9 @@ impl ProgramFlags {
         let commands = Commands { build: self.build.clone(), run: self.run.clone() };
         irgym::flags::program(settings, &self.inputs, &self.flags, commands)
     }
+}
+
+/// What `-j` says, or else the number of cores.
+pub fn jobs(given: Option<NonZero<usize>>) -> NonZero<usize> {
+    given.or(std::thread::available_parallelism().ok()).unwrap_or(NonZero::<usize>::MIN)
 }

@@ -6,15 +6,19 @@ mod completions;
 mod datasets;
 mod doctor;
 mod each;
+mod evaluate;
 mod flags;
 mod merge;
 mod observe;
 mod opt;
 mod output;
+mod passes;
 mod plugin;
 mod plugin_check;
 mod plugin_test;
+mod ranking;
 mod rows;
+mod score;
 mod script;
 mod signals;
 mod spaces;
@@ -46,6 +50,8 @@ struct Cli {
 enum Command {
     Observe(observe::Arguments),
     Opt(opt::Arguments),
+    Score(score::Arguments),
+    Evaluate(evaluate::Arguments),
     Split(split::Arguments),
     Merge(merge::Arguments),
     Script(script::Arguments),
@@ -55,6 +61,7 @@ enum Command {
     Spaces(spaces::Arguments),
     Datasets(datasets::Arguments),
     Actions(actions::Arguments),
+    Passes(passes::Arguments),
     Doctor(doctor::Arguments),
     Completions(completions::Arguments),
 }
@@ -75,6 +82,8 @@ fn main() -> ExitCode {
     let result = match command {
         Command::Observe(arguments) => observe::run(arguments),
         Command::Opt(arguments) => opt::run(arguments),
+        Command::Score(arguments) => score::run(arguments),
+        Command::Evaluate(arguments) => evaluate::run(arguments),
         Command::Split(arguments) => split::run(arguments),
         Command::Merge(arguments) => merge::run(arguments),
         Command::Script(arguments) => script::run(arguments),
@@ -84,6 +93,7 @@ fn main() -> ExitCode {
         Command::Spaces(arguments) => spaces::run(arguments),
         Command::Datasets(arguments) => datasets::run(arguments),
         Command::Actions(arguments) => actions::run(arguments),
+        Command::Passes(arguments) => passes::run(arguments),
         Command::Doctor(arguments) => doctor::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };

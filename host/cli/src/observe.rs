@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use irgym::{Action, Elements, Engine, Env, Space, Tensor, Value};
+use irgym::{ActionSpace, Elements, Engine, Env, Space, Tensor, Value};
 use irgym_process::text;
 use serde_json::json;
 
@@ -28,8 +28,8 @@ pub struct Arguments {
     #[arg(short, long = "space", value_name = "SPACE")]
     spaces: Vec<String>,
 
-    /// Passes to apply first, as for `opt -passes`. 'clang<Oz>' is the pipeline of `clang -Oz`, and 'baseline<Oz>' what it ships
-    #[arg(long, value_name = "PIPELINE")]
+    /// Passes to apply first, as for `opt -passes`, or as flags such as '-sroa -gvn'. -Oz is the pipeline of `clang -Oz`, and 'baseline<Oz>' what it ships
+    #[arg(long, value_name = "PIPELINE", allow_hyphen_values = true)]
     passes: Option<String>,
 
     /// Print one JSON object, from each space's name to its value
@@ -53,7 +53,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     } else {
         arguments.spaces.iter().map(|s| &**s).collect()
     };
-    let actions: Vec<Action> = arguments.passes.as_deref().map(Action::from).into_iter().collect();
+    let actions = ActionSpace::read(arguments.passes.as_deref().unwrap_or_default())?;
     if arguments.many.each {
         return arguments.many.run(&arguments.program.spec(&settings), settings, &names, &actions);
     }

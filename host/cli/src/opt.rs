@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use irgym::{Engine, Env, Format, Output};
+use irgym::{ActionSpace, Engine, Env, Format, Output};
 
 use crate::flags::{EngineFlags, ProgramFlags};
 
@@ -14,8 +14,8 @@ Examples:
   irgym opt a.c b.c --passes 'default<Oz>' -o small.bc
   irgym opt builtin/crc32 --passes sroa -o -")]
 pub struct Arguments {
-    /// Passes to apply, as for `opt -passes`. 'clang<Oz>' is the pipeline of `clang -Oz`, and 'baseline<Oz>' what it ships
-    #[arg(long, value_name = "PIPELINE")]
+    /// Passes to apply, as for `opt -passes`, or as flags such as '-sroa -gvn'. -Oz is the pipeline of `clang -Oz`, and 'baseline<Oz>' what it ships
+    #[arg(long, value_name = "PIPELINE", allow_hyphen_values = true)]
     passes: Option<String>,
 
     /// Bitcode, or text if it ends in .ll. `-` is text on standard output
@@ -31,12 +31,11 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let output = module_output(&arguments.output)?;
+    let actions = ActionSpace::read(arguments.passes.as_deref().unwrap_or_default())?;
     let engine = Engine::without_plugins(arguments.engine.settings());
     let mut env = Env::on(&engine, arguments.program.spec(engine.settings()).load()?)?;
     output.iter().try_for_each(|output| output.spare_env(&env))?;
-    if let Some(passes) = &arguments.passes {
-        env.step(&**passes)?;
-    }
+    env.step_with(&actions, &[], &[])?;
     write_module(&mut env, output)
 }
 

@@ -1,10 +1,11 @@
 //! Rows of measurements as JSON Lines or CSV.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use clap::ValueEnum;
-use irgym::{Row, Space, Value, ValueKind};
-use irgym_process::text;
+use irgym::{Error, Space, Value, ValueKind};
+use irgym_process::tables::csv_record;
 use serde_json::{Value as Json, json};
 
 use crate::output;
@@ -15,6 +16,13 @@ pub enum Format {
     Jsonl,
     /// The same, with a column for each labelled part of a space
     Csv,
+}
+
+/// What was measured of one thing, and the cells that say which thing.
+pub struct Row<'a> {
+    pub keys: &'a [(&'a str, &'a str)],
+    pub values: &'a [Option<Arc<Value>>],
+    pub error: Option<&'a Error>,
 }
 
 /// Hands on each row whole, as soon as it has it.
@@ -34,7 +42,7 @@ impl<'a> RowWriter<'a> {
         let is_first = std::mem::take(&mut self.is_first);
         let lines = match self.format {
             Format::Jsonl => self.json_line(row),
-            Format::Csv if is_first => self.csv_header() + &self.csv_line(row),
+            Format::Csv if is_first => self.csv_header(row) + &self.csv_line(row),
             Format::Csv => self.csv_line(row),
         };
         self.out.write_all(lines.as_bytes())?;
@@ -44,27 +52,29 @@ impl<'a> RowWriter<'a> {
     fn json_line(&self, row: &Row) -> String {
         let values = row.values.iter().map(|value| value.as_ref().map_or(Json::Null, |value| value.to_json()));
         let values = self.spaces.iter().map(|(name, _)| &**name).zip(values);
-        let error = ("error", json!(row.error.as_ref().map(|error| &error.message)));
-        output::json_text(&[("program", json!(row.program))].into_iter().chain(values).chain([error]).collect()) + "\n"
+        let error = ("error", json!(row.error.map(|error| &error.message)));
+        output::json_text(
+            &row.keys.iter().map(|&(key, cell)| (key, json!(cell))).chain(values).chain([error]).collect(),
+        ) + "\n"
     }
 
-    fn csv_header(&self) -> String {
+    fn csv_header(&self, row: &Row) -> String {
         let columns = self.spaces.iter().flat_map(|(name, space)| match parts(space) {
             [] => vec![json!(name)],
             labels => labels.iter().map(|label| json!(format!("{name}.{label}"))).collect(),
         });
-        csv_record([json!("program")].into_iter().chain(columns).chain([json!("error")]))
+        csv_record(row.keys.iter().map(|(key, _)| json!(key)).chain(columns).chain([json!("error")]))
     }
 
     fn csv_line(&self, row: &Row) -> String {
-        let cells = self.spaces.iter().zip(&row.values).flat_map(|((_, space), value)| {
+        let cells = self.spaces.iter().zip(row.values).flat_map(|((_, space), value)| {
             let whole = value.as_deref().map_or(Json::Null, Value::to_json);
             let part =
                 |(index, label): (usize, &String)| whole.get(index).or(whole.get(label)).cloned().unwrap_or_default();
             if parts(space).is_empty() { vec![whole] } else { parts(space).iter().enumerate().map(part).collect() }
         });
-        let error = json!(row.error.as_ref().map(|error| &error.message));
-        csv_record([json!(row.program)].into_iter().chain(cells).chain([error]))
+        let error = json!(row.error.map(|error| &error.message));
+        csv_record(row.keys.iter().map(|(_, cell)| json!(cell)).chain(cells).chain([error]))
     }
 }
 
@@ -75,21 +85,4 @@ fn parts(space: &Space) -> &[String] {
         ValueKind::NamedIntegers | ValueKind::NamedReals => &space.labels,
         _ => &[],
     }
-}
-
-/// Text is always quoted, so that a spreadsheet that splits at `;` finds no new cell inside it.
-fn csv_record(cells: impl Iterator<Item = Json>) -> String {
-    let cell = |cell| match cell {
-        Json::Null => String::new(),
-        Json::Number(number) => number.to_string(),
-        Json::String(text) => quoted(&text),
-        nested => quoted(&output::json_text(&nested)),
-    };
-    cells.map(cell).collect::<Vec<_>>().join(",") + "\n"
-}
-
-fn quoted(cell: &str) -> String {
-    // A spreadsheet takes these for the start of a formula, even in quotes.
-    let guard = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    format!("\"{guard}{}\"", text::escape(cell).replace('"', "\"\""))
 }

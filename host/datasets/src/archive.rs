@@ -1,18 +1,22 @@
 //! Installs an archive under `$IRGYM_HOME/datasets`, whole or not at all.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use irgym_process::{files, interrupt};
+use irgym_protocol::os_text::{from_text, to_text};
 use irgym_protocol::{Digest, Error, Result};
 
 use crate::address::Address;
 use crate::folder::{Folder, Naming};
 use crate::index::Index;
 use crate::table::Archive;
-use crate::{download, unpack};
+use crate::{download, path_named, unpack};
 
+const MAX_EDITED_BYTES: u64 = 256 << 20;
 const LENIENT_FLAGS: [&str; 7] = [
     "-w",
     "-Wno-implicit-function-declaration",
@@ -26,7 +30,10 @@ const LENIENT_FLAGS: [&str; 7] = [
 impl Archive {
     /// Its name changes with the definition, so an edited table never finds older contents.
     pub fn location(&self) -> PathBuf {
-        let definition = Digest::of_value(&(self.sha256, &self.folder, &self.extension, &self.main_files));
+        let mut definition = Digest::of_value(&(self.sha256, &self.folder, &self.extension, &self.main_files));
+        if self.is_edited() {
+            definition = Digest::of_value(&(definition, &self.prelude, &self.replace));
+        }
         datasets_folder().join(format!("{}-{}", self.name, definition.short()))
     }
 
@@ -65,6 +72,7 @@ impl Archive {
         let staging = Staging::new(parent.join(format!(".{}.partial", self.name)))?;
         let programs = self.programs_in(&staging.0);
         unpack::unpack(self.fetch(&staging.0)?, &self.folder, &programs.root, &self.name)?;
+        self.edit(&programs)?;
 
         let path = staging.0.join("index");
         let file = File::create_new(&path).map_err(|cause| Error::io("create", &path, cause))?;
@@ -78,20 +86,41 @@ impl Archive {
         fs::rename(&staging.0, &location).map_err(|cause| Error::io("create", &location, cause))
     }
 
-    /// The archive, checked: the user's copy, or else a download into a file with no name.
+    fn is_edited(&self) -> bool {
+        !self.prelude.is_empty() || !self.replace.is_empty()
+    }
+
+    /// Makes the changes without which its sources would not compile.
+    fn edit(&self, programs: &Folder) -> Result<()> {
+        for name in programs.walk().take_while(|_| self.is_edited()) {
+            interrupt::check()?;
+            let Some(path) = programs.file(&name?) else { continue };
+            let source = files::read_unmarked(&path, MAX_EDITED_BYTES)?;
+            let text = format!("{}{}", self.prelude, to_text(OsStr::from_bytes(&source)));
+            let text = self.replace.iter().fold(text, |text, (old, new)| text.replace(old, new));
+            // Another name may be a link to the same file, which must be edited only once.
+            let written = fs::remove_file(&path).and_then(|()| fs::write(&path, from_text(&text).as_bytes()));
+            written.map_err(|cause| Error::io("write", &path, cause))?;
+        }
+        Ok(())
+    }
+
+    /// The archive, checked: the user's copy, the file that its URL names, or else a download into a file with no name.
     fn fetch(&self, staging: &Path) -> Result<File> {
         let own = Address::new(&self.url);
         let file_name = own.file_name().unwrap_or(&self.name);
         let local = datasets_folder().join("archives").join(file_name);
-        if local.exists() {
-            let file = File::open(&local).map_err(|cause| Error::io("read", &local, cause))?;
-            let digest = download::digest(&file, &local)?;
-            return self.check(digest, &local.display()).map(|()| file);
-        }
         let url = match std::env::var("IRGYM_DATASET_MIRROR") {
             Ok(mirror) if !mirror.is_empty() => Address::new(&mirror).join(file_name),
             _ => own.clone(),
         };
+        let named = url.reveal().starts_with("file://").then(|| path_named(url.reveal()));
+        if let Some(path) = Some(local.clone()).filter(|path| path.exists()).or(named) {
+            files::check_size(&path, download::MAX_BYTES)?;
+            let file = File::open(&path).map_err(|cause| Error::io("read", &path, cause))?;
+            let digest = download::digest(&file, &path)?;
+            return self.check(digest, &path.display()).map(|()| file);
+        }
         let file = tempfile::tempfile_in(staging).map_err(|cause| Error::io("write in", staging, cause))?;
         let checked = download::download(&url, &file, staging, &self.name).and_then(|digest| self.check(digest, &url));
         let source = if self.is_public { self.url.clone() } else { own.to_string() };

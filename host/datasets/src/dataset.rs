@@ -8,7 +8,7 @@ use irgym_process::text::closest;
 use irgym_protocol::os_text::{from_text, to_text};
 use irgym_protocol::{Digest, Error, Result};
 
-use crate::folder::{Folder, Naming};
+use crate::folder::Folder;
 use crate::generator::Generator;
 use crate::index::Index;
 use crate::table::{self, Archive};
@@ -40,7 +40,7 @@ enum Source {
 
 /// The program that `[benchmark://|generator://]DATASET/NAME` names.
 pub fn resolve(uri: &str) -> Result<Entry> {
-    let path = without_scheme(uri);
+    let path = without_input(without_scheme(uri));
     let (dataset, name) = path.split_once('/').unwrap_or((path, ""));
     let dataset = Dataset::named(dataset)?.ok_or_else(|| unknown(dataset, "dataset"))?;
     if name.is_empty() {
@@ -48,6 +48,13 @@ pub fn resolve(uri: &str) -> Result<Entry> {
         return Err(error.note(format_args!("`irgym datasets {}` lists its programs", dataset.name)));
     }
     dataset.entry(name)
+}
+
+/// The one URI of a generated program, however it is named. Any other text gives `None`.
+pub fn generated_uri(name: &str) -> Option<String> {
+    let (dataset, seed) = without_input(without_scheme(name)).split_once('/')?;
+    let dataset = Dataset::without_archives().into_iter().find(|it| it.is_unbounded() && it.name == dataset)?;
+    Some(dataset.uri_of(&seed.parse::<u32>().ok()?.to_string()))
 }
 
 /// The file or folder that a path or a `file://` URI names. A URI is always percent-encoded, and a path never.
@@ -58,7 +65,8 @@ pub fn path_named(name: &str) -> PathBuf {
 
 /// As [`resolve`] for a program of an archive. Any other text gives `None`, and nothing is generated.
 pub fn resolve_archived(uri: &str) -> Result<Option<Entry>> {
-    let Some((dataset, name)) = uri.strip_prefix(SCHEMES[0]).and_then(|path| path.split_once('/')) else {
+    let Some((dataset, name)) = without_input(uri).strip_prefix(SCHEMES[0]).and_then(|path| path.split_once('/'))
+    else {
         return Ok(None);
     };
     let archive = Dataset::named(dataset)?.filter(|dataset| matches!(dataset.source, Source::Archive(_)));
@@ -87,6 +95,7 @@ impl Dataset {
     }
 
     /// The `.c`, `.cc`, `.cpp`, `.ll` and `.bc` files under a folder, but for hidden ones. Each is one program.
+    /// A corpus of MLGO's has the modules that its description lists.
     pub fn folder(path: &Path) -> Result<Self> {
         // A URI has its `..` resolved by the text alone, which after a link would lead to another folder.
         let has_parent = path.components().any(|part| part == Component::ParentDir);
@@ -94,7 +103,7 @@ impl Dataset {
             path.read_dir().and_then(|_| if has_parent { path.canonicalize() } else { std::path::absolute(path) });
         let root = root.map_err(|cause| Error::input(format_args!("cannot list {}: {cause}", path.display())))?;
         let name: PathBuf = path.components().collect();
-        Ok(Self::new(&to_text(name.as_os_str()), Source::Folder(Folder { root, naming: Naming::Paths })))
+        Ok(Self::new(&to_text(name.as_os_str()), Source::Folder(Folder::of_user(root)?)))
     }
 
     /// For a folder, its path as it was given.
@@ -302,6 +311,11 @@ fn temporary_index(folder: &Folder) -> Result<Index> {
 
 fn without_scheme(uri: &str) -> &str {
     SCHEMES.iter().find_map(|scheme| uri.strip_prefix(scheme)).unwrap_or(uri)
+}
+
+/// CompilerGym's `?dataset=N` chooses the input that a program is run on. The module is the same for each.
+fn without_input(uri: &str) -> &str {
+    uri.rsplit_once("?dataset=").filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(uri, |(uri, _)| uri)
 }
 
 fn unknown(name: &str, kind: &str) -> Error {

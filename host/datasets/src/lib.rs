@@ -17,7 +17,7 @@ mod unpack;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-pub use dataset::{Dataset, Names, path_named, resolve, resolve_archived};
+pub use dataset::{Dataset, Names, generated_uri, path_named, resolve, resolve_archived};
 
 /// One program of a dataset.
 #[derive(Clone, Debug)]

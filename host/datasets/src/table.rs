@@ -31,6 +31,11 @@ pub(crate) struct Archive {
     pub lenient: bool,
     #[serde(default)]
     pub flags: Vec<String>,
+    /// Text to put before each program, and then texts to replace in it, in order.
+    #[serde(default)]
+    pub prelude: String,
+    #[serde(default)]
+    pub replace: Vec<(String, String)>,
     pub run: Option<String>,
     /// Whether it is one of irgym's own list, whose addresses hold no secret.
     #[serde(skip)]

@@ -87,6 +87,17 @@ impl Observation {
         self.baseline
     }
 
+    /// The level that its hints say a cost is judged against.
+    pub fn rival(&self) -> Level {
+        if self.space().hint("baseline") == Some("O3") { Level::O3 } else { Level::Oz }
+    }
+
+    /// A baseline's value of a cost, over another. It is finite, and above 1 if the other is better.
+    pub fn ratio(&self, baseline: f64, value: f64) -> f64 {
+        let floor = self.space().cost_floor.unwrap_or(1.0);
+        baseline.max(floor) / value.max(floor)
+    }
+
     /// Empty unless this is a cost on the current module.
     pub fn rewards(&self) -> Vec<Reward> {
         let scales = [Scale::One, Scale::Start, Scale::Gain(Level::O3), Scale::Gain(Level::Oz)];

@@ -105,7 +105,7 @@ impl Env {
     }
 
     fn begin(&mut self, mut state: State) {
-        state.set_advisor(self.state.set_advisor(None));
+        state.set_advisor(self.state.advisor().cloned());
         self.state = state;
         (self.memory.steps, self.memory.fault) = (0, None);
         self.memory.accounts.clear();
@@ -115,6 +115,25 @@ impl Env {
     /// An independent copy that shares this env's worker.
     pub fn fork(&mut self) -> Result<Self> {
         Ok(Self { state: self.state.fork()?, yardsticks: self.yardsticks.fork(), memory: self.memory.clone() })
+    }
+
+    /// A copy in another worker, which replays the episode when it is first needed.
+    pub(crate) fn copy_on(&self, engine: &Engine) -> Self {
+        Self { state: self.state.on(engine), yardsticks: self.yardsticks.fork(), memory: self.memory.clone() }
+    }
+
+    /// Observes another state of this program, with this env's options and baselines.
+    pub(crate) fn observe_at(&mut self, state: &mut State, spaces: &[&str]) -> Result<Vec<Result<Arc<Value>>>> {
+        std::mem::swap(&mut self.state, state);
+        let step = self.take_step(&[], spaces, &[]);
+        std::mem::swap(&mut self.state, state);
+        Ok(step?.observations)
+    }
+
+    /// A cost of the baseline at a level.
+    pub fn cost_at(&mut self, cost: &str, level: Level) -> Result<f64> {
+        let probe = self.probe_of(self.engine().catalog()?.cost(cost)?)?;
+        self.baseline(&probe, level).map(|value| number(&value))
     }
 
     /// Sets `SPACE.NAME` or `PLUGIN.NAME`, for this env and its later forks. It outlasts a reset.
@@ -171,14 +190,25 @@ impl Env {
 
     /// Takes actions that have any advisor's answers in them already. The last is a step of its own.
     pub(crate) fn replay(&mut self, actions: &[Action]) -> Result<()> {
-        let (advisor, (earlier, last)) = (self.state.set_advisor(None), actions.split_at(actions.len().max(1) - 1));
+        let (advisor, (earlier, last)) = (self.state.advisor().cloned(), actions.split_at(actions.len().max(1) - 1));
+        self.dismiss_advisor();
         let replayed = [earlier, last].into_iter().try_for_each(|step| self.step_with(step, &[], &[]).map(drop));
         self.state.set_advisor(advisor);
         replayed
     }
 
+    pub(crate) fn dismiss_advisor(&mut self) {
+        self.state.set_advisor(None);
+    }
+
     /// Applies all the actions or none, then observes and rewards. Once baselines are known, that is one round trip.
     pub fn step_with(&mut self, actions: &[Action], observations: &[&str], rewards: &[&str]) -> Result<Step> {
+        self.engine().count(actions.len(), observations.len() + rewards.len());
+        self.take_step(actions, observations, rewards)
+    }
+
+    /// [`Env::step_with`], for work that is counted otherwise.
+    pub(crate) fn take_step(&mut self, actions: &[Action], observations: &[&str], rewards: &[&str]) -> Result<Step> {
         self.memory.fault.clone().map_or(Ok(()), Err)?;
         let observed = observations.iter().map(|name| self.probe(name)).collect::<Result<Vec<_>>>()?;
         let mut costs = Vec::new();
@@ -233,12 +263,24 @@ impl Env {
     }
 
     pub fn export(&mut self, format: Format) -> Result<Vec<u8>> {
+        self.engine().count(0, 1);
         self.state.export(format)
     }
 
     /// Text with which stock `opt -passes` takes the start module to this state.
     pub fn pipeline(&mut self) -> Result<String> {
         self.state.pipeline()
+    }
+
+    /// The names of the functions that the module defines.
+    pub fn functions(&mut self) -> Result<Vec<String>> {
+        self.state.functions()
+    }
+
+    /// One function's definition, as it stands in the module's text.
+    pub fn function_ir(&mut self, name: &str) -> Result<String> {
+        self.engine().count(0, 1);
+        self.state.function_ir(name)
     }
 
     /// A copy of the current state, apart from the episode.
@@ -339,6 +381,6 @@ fn start(engine: &Engine, program: &Program) -> Result<State> {
     state.load().map(|()| state)
 }
 
-fn number(cost: &Value) -> f64 {
+pub(crate) fn number(cost: &Value) -> f64 {
     cost.as_number().expect("the worker checks that a cost is a number")
 }

@@ -11,6 +11,8 @@ use irgym_protocol::os_text::{from_text, to_text};
 use irgym_protocol::{Error, Input, Level, Result, Source};
 use irgym_toolchain::{Arguments, Compile, Driver, Language, Stage, snapshot, travel};
 
+use crate::corpus;
+
 /// The limit for each source, text or bitcode file. SQLite's amalgamation has 9 MiB.
 pub const MAX_INPUT_BYTES: u64 = 256 << 20;
 
@@ -91,10 +93,10 @@ impl<'a> Frontend<'a> {
         files::check_size(shown, MAX_INPUT_BYTES)?;
         if Language::of(name, None) == Language::Ir || crate::sniff::is_bitcode(&path) {
             self.push(Input { name: name.into(), bytes: files::read(shown, MAX_INPUT_BYTES)? }, None);
-            return Ok(());
+            return self.take_job_of(shown);
         }
         let mut flags = self.arguments(dataset_flags)?;
-        if flags.language_of(name) == Language::Other {
+        if flags.language_of(name) == Language::Other && root.is_none() {
             let why = "it must end in .c, .cc, .cpp, .ll or .bc, unless -x says that it is C or C++";
             return Err(Error::input(format_args!("cannot load {name}: {why}")));
         }
@@ -102,6 +104,18 @@ impl<'a> Frontend<'a> {
             flags = travel::anchored(&flags, self.driver.directory)?.and(["-ffile-compilation-dir=."]);
         }
         self.compile(name, None, &flags, directory)
+    }
+
+    /// A module of a corpus is lowered as its build lowered it, unless the user has flags of their own.
+    fn take_job_of(&mut self, module: &Path) -> Result<()> {
+        let Some((job, warning)) = corpus::job_beside(module)? else { return Ok(()) };
+        if self.flags.is_empty() {
+            self.jobs.push(job);
+            self.warnings.extend(warning);
+        } else {
+            self.warnings.push("the flags that you gave take the place of those in a corpus's .cmd files".into());
+        }
+        Ok(())
     }
 
     /// The flags to compile a source with.

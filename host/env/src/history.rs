@@ -37,7 +37,7 @@ impl History {
         places.map(|place| self.taken[place].0.clone()).collect()
     }
 
-    pub fn add(&mut self, actions: &[Action], Amendments { withheld, advised }: &Amendments) {
+    pub fn add(&mut self, actions: &[Action], Amendments { withheld, advised, .. }: &Amendments) {
         let mut advised = advised.iter().peekable();
         for (place, action) in actions.iter().enumerate() {
             let action = advised.next_if(|(at, _)| *at == place).map_or(action, |(_, advised)| advised);

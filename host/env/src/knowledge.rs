@@ -33,7 +33,7 @@ impl Knowledge {
 
     pub fn add_inert(&mut self, actions: &[Action]) {
         let room = KEPT_ACTIONS - self.inert.len();
-        self.inert.extend(actions.iter().filter(|action| is_deterministic(action)).take(room).cloned());
+        self.inert.extend(actions.iter().filter(|it| is_deterministic(it) && !it.prints()).take(room).cloned());
     }
 
     pub fn clear(&mut self) {

@@ -16,12 +16,15 @@ mod actions;
 mod baseline;
 mod batch;
 mod compile_commands;
+mod corpus;
 mod engine;
 mod env;
+mod evaluation;
 pub mod flags;
 mod frontend;
 mod harmless;
 mod history;
+mod inlining;
 pub mod installed;
 mod interface;
 mod knowledge;
@@ -29,7 +32,9 @@ mod output;
 mod pipeline;
 mod program;
 mod project;
+mod provenance;
 mod saved;
+mod score;
 mod selection;
 mod settings;
 mod sniff;
@@ -40,25 +45,30 @@ mod state;
 mod validation;
 mod yardsticks;
 
-pub use actions::{ActionSpace, NamedAction, allowed_action};
+pub use actions::{ActionSpace, NamedAction, PassEntry, allowed_action};
 pub use baseline::{Baselines, Observation, Reward};
 pub use batch::{Batch, Row, Rows, Task};
 pub use compile_commands::CompileCommand;
 pub use engine::catalog::Catalog;
+pub use engine::effort::Effort;
 pub use engine::pool::Pool;
 pub use engine::threads::{InOrder, in_parallel};
 pub use engine::{Engine, worker_path};
 pub use env::{Env, Step};
+pub use evaluation::{Comparison, Report, Results, Trial, geomean};
 pub use frontend::MAX_INPUT_BYTES;
+pub use inlining::{Inlining, Payday};
 pub use irgym_datasets::{Dataset, path_named};
 pub use irgym_protocol::{
-    Action, Commands, Digest, ElementKind, Elements, Error, ErrorKind, Format, Level, Limits, Manifest, Notice,
-    Outcome, Plugin, PluginKind, Result, Setting, Space, Tensor, TensorKind, Value, ValueKind, WorkerInfo,
+    Action, CallSite, Commands, Digest, ElementKind, Elements, Error, ErrorKind, Format, Level, Limits, Manifest,
+    Notice, Outcome, Plugin, PluginKind, Result, Setting, Space, Tensor, TensorKind, Value, ValueKind, WorkerInfo,
 };
 pub use output::Output;
 pub use program::{FirstProgram, Grantees, Program};
 pub use project::Project;
-pub use saved::{SavedPlugin, SavedProgram, SavedState};
+pub use provenance::{SavedPlugin, SavedProgram};
+pub use saved::SavedState;
+pub use score::Score;
 pub use selection::Selection;
 pub use settings::{Notify, Settings};
 pub use spec::ProgramSpec;

@@ -24,8 +24,16 @@ impl State {
 impl Env {
     /// Fails if LLVM cannot parse one of the actions. None is run.
     pub fn check_actions(&mut self, space: &ActionSpace) -> Result<()> {
-        let actions = space.entries().iter().map(|entry| entry.action.clone());
-        let texts: Vec<_> = actions.filter(|action| action.passes().is_some()).collect();
-        self.state()?.pipeline_of(&texts).map(drop)
+        self.check_passes(space.entries().iter().map(|entry| &entry.action))
+    }
+
+    /// As [`Env::check_actions`], for actions that are in no space.
+    pub fn check_passes<'a>(&mut self, actions: impl IntoIterator<Item = &'a Action>) -> Result<()> {
+        let text = |action: &Action| match action {
+            Action::Only(_, passes) => Some(Action::Passes(passes.clone())),
+            _ => action.passes().map(|_| action.clone()),
+        };
+        let texts: Vec<_> = actions.into_iter().filter_map(text).collect();
+        if texts.is_empty() { Ok(()) } else { self.state()?.pipeline_of(&texts).map(drop) }
     }
 }

@@ -125,6 +125,15 @@ impl Program {
         Self { warnings: self.warnings, ..Self::from_data(data, self.grantees) }
     }
 
+    /// For a machine that lacks the folder where the program was loaded: clang and its commands run in this one instead.
+    pub fn or_in(&self, folder: &Path) -> Self {
+        if self.data.directory.is_dir() {
+            return self.clone();
+        }
+        let data = ProgramData { directory: folder.into(), ..(*self.data).clone() };
+        Self { inputs: self.inputs.clone(), ..Self::from_data(data, self.grantees.clone()) }
+    }
+
     pub fn granted_to(self, grantees: Grantees) -> Self {
         Self { grantees, ..self }
     }

@@ -12,7 +12,7 @@ use crate::spec::DEFAULT_TIMEOUT;
 /// Six times what SQLite needs.
 const MOST_WORKER_MEMORY: u64 = 4 << 30;
 
-/// Receives warnings and plugins' logs. It must not call back into the engine.
+/// Receives warnings, plugins' logs and what passes print. It must not call back into the engine.
 pub type Notify = Arc<dyn Fn(&Notice) + Send + Sync>;
 
 /// How programs are measured. Start from `Settings::default()` and assign.
@@ -70,5 +70,6 @@ fn print(notice: &Notice) {
     let _ = match notice {
         Notice::Warning(warning) => writeln!(std::io::stderr(), "warning: {}", text::escape(warning)),
         Notice::Log { plugin, text } => writeln!(std::io::stderr(), "[{plugin}] {}", text::escape_line(text)),
+        Notice::Printed(text) => write!(std::io::stderr(), "{}", text::escape(text)),
     };
 }

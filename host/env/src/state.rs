@@ -3,7 +3,7 @@ use std::sync::Arc;
 use irgym_process::cache::BoundedFolder;
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::{
-    Action, Advisor, Amendments, Digest, Effect, Error, ErrorKind, Format, Query, Result, StateId, Value,
+    Action, Advisor, Amendments, Digest, Effect, Error, ErrorKind, Format, Notice, Query, Result, StateId, Value,
 };
 use irgym_toolchain::llvm_options;
 use irgym_toolchain::words::shell_line;
@@ -28,6 +28,8 @@ pub struct State {
     advisor: Option<Arc<Advisor>>,
     /// An earlier state, from which the last step is taken again for its remarks. It follows only when they are wanted.
     trailer: Option<Box<State>>,
+    /// What a trailer's passes print has been shown already.
+    is_trailer: bool,
 }
 
 /// A module in the worker, which is released with the last state that refers to it.
@@ -55,15 +57,24 @@ impl State {
     pub fn new(engine: &Engine, program: &Program) -> Self {
         let (engine, program) = (engine.clone(), program.clone());
         let (history, handle, knowledge, advisor, trailer) = Default::default();
-        Self { engine, program, history, handle, knowledge, advisor, trailer }
+        Self { engine, program, history, handle, knowledge, advisor, trailer, is_trailer: false }
     }
 
-    /// Returns the one before.
-    pub(crate) fn set_advisor(&mut self, advisor: Option<Arc<Advisor>>) -> Option<Arc<Advisor>> {
+    /// The same state in another worker, which replays it when it is first needed.
+    pub(crate) fn on(&self, engine: &Engine) -> Self {
+        let (history, knowledge, advisor) = (self.history.clone(), self.knowledge.clone(), self.advisor.clone());
+        Self { history, knowledge, advisor, ..Self::new(engine, &self.program) }
+    }
+
+    pub(crate) fn advisor(&self) -> Option<&Arc<Advisor>> {
+        self.advisor.as_ref()
+    }
+
+    pub(crate) fn set_advisor(&mut self, advisor: Option<Arc<Advisor>>) {
         if advisor != self.advisor {
             self.knowledge.clear();
         }
-        std::mem::replace(&mut self.advisor, advisor)
+        self.advisor = advisor;
     }
 
     pub fn engine(&self) -> &Engine {
@@ -99,7 +110,7 @@ impl State {
         let (history, handle, knowledge) = (self.history.clone(), self.handle.clone(), self.knowledge.clone());
         let trailer = self.trailer.as_mut().map(|trailer| trailer.fork().map(Box::new)).transpose()?;
         let (engine, program, advisor) = (self.engine.clone(), self.program.clone(), self.advisor.clone());
-        Ok(Self { engine, program, history, handle, knowledge, advisor, trailer })
+        Ok(Self { engine, program, history, handle, knowledge, advisor, trailer, is_trailer: self.is_trailer })
     }
 
     /// Applies all the actions or none, and says whether the module may have changed.
@@ -110,6 +121,21 @@ impl State {
     pub fn export(&mut self, format: Format) -> Result<Vec<u8>> {
         let bytes = self.request(|state| ask::Export { state, format });
         Ok(bytes.map_err(|error| error.context(format_args!("cannot write out {}", self.program.name())))?.into_vec())
+    }
+
+    /// The names of the functions that the module defines.
+    pub fn functions(&mut self) -> Result<Vec<String>> {
+        self.request(|state| ask::Functions { state })
+    }
+
+    /// One function's definition, as it stands in the module's text.
+    pub fn function_ir(&mut self, name: &str) -> Result<String> {
+        self.request(|state| ask::FunctionText { state, name: name.into() })
+    }
+
+    /// Whether it has been seen to leave this very module as it is.
+    pub(crate) fn is_unmoved_by(&self, action: &Action) -> bool {
+        self.knowledge.is_inert(action)
     }
 
     /// Sends a request that leaves the module as it is. For irgym's own crates: the protocol may change in any release.
@@ -158,7 +184,9 @@ impl State {
     /// Answers a query about the last step, which a copy takes again: passes look further when asked for remarks.
     fn review(&mut self, query: &Arc<Query>) -> Result<Value> {
         let History { last_step, .. } = self.history;
-        let trailer = self.trailer.get_or_insert_with(|| Self::new(&self.engine, &self.program).into());
+        let trailer = self
+            .trailer
+            .get_or_insert_with(|| Self { is_trailer: true, ..Self::new(&self.engine, &self.program) }.into());
         trailer.apply(&self.history.between(trailer.action_count()..last_step))?;
         let actions = self.history.between(last_step..self.history.len());
         trailer.request(|state| ask::Review { state, actions: actions.clone(), query: query.clone() })?
@@ -184,6 +212,9 @@ impl State {
             Ok((needed, (advance, amendments))) => {
                 self.history.repeat(&actions[..actions.len() - needed.len()]);
                 self.history.add(needed, &amendments);
+                if !amendments.printed.is_empty() && !self.is_trailer {
+                    self.engine.notify(Notice::Printed(amendments.printed));
+                }
                 return Ok(advance);
             }
             Err(error) => error,
@@ -280,7 +311,13 @@ impl State {
             let tool = match actions {
                 [] => vec!["llc-22".into(), "-filetype=null".into()],
                 _ => {
-                    let ran = self.that_ran_of(actions, error.pass.as_deref());
+                    let mut ran = self.that_ran_of(actions, error.pass.as_deref());
+                    for action in &mut ran {
+                        // Stock `opt` can only run them on every function.
+                        if let Action::Only(_, passes) = action {
+                            *action = Action::Passes(passes.clone());
+                        }
+                    }
                     vec!["opt-22".into(), "-disable-output".into(), format!("-passes={}", self.pipeline_of(&ran)?)]
                 }
             };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use irgym_protocol::{Error, ErrorKind, Format, Outcome, Result, ask};
+use irgym_protocol::{Commands, Error, ErrorKind, Format, Notice, Outcome, Result, ask};
 use irgym_toolchain::compare::Behaviour;
 
 use crate::interface::Change;
@@ -63,11 +63,29 @@ impl State {
     /// It is an error, not a problem, if there is nothing to compare with: if the start module itself fails or gives
     /// different output each time, or the run command does not start it.
     pub fn validate(&mut self) -> Result<Validation> {
+        // A whole program that has been linked and run has no other file to serve.
+        self.check(self.program().commands().clone(), |ran, change| !(ran && change.starts_with_main()))
+    }
+
+    /// As [`State::validate`], for a result that is compared with clang's object, and so must keep each of its exports.
+    /// A program whose start cannot be built or run has its symbols checked.
+    pub(crate) fn validate_as_rival(&mut self) -> Result<Validation> {
+        match self.check(self.program().commands().clone(), |_, _| true) {
+            Err(error) if is_of_state(&error) => {
+                self.engine().notify(Notice::Warning(error.message));
+                self.check(Commands::default(), |_, _| true)
+            }
+            checked => checked,
+        }
+    }
+
+    /// `owes_exports` is told whether the state ran.
+    fn check(&mut self, commands: Commands, owes_exports: fn(bool, &Change) -> bool) -> Result<Validation> {
         let mut validation = Validation::default();
         if validation.attempt(self.export(Format::Bitcode))?.is_none() {
             return Ok(validation);
         }
-        let (mut start, commands) = (State::new(self.engine(), self.program()), self.program().commands().clone());
+        let mut start = State::new(self.engine(), self.program());
         let interface = |state| ask::Interface { state };
         let change = Change { start: &start.request(interface)?, state: &self.request(interface)? };
         match (commands.build, commands.run) {
@@ -79,8 +97,7 @@ impl State {
             }
             (None, None) => validation.problems.extend(change.unmet(self.program().flags())),
         }
-        // A whole program that has been linked and run has no other file to serve.
-        if !(validation.ran && change.starts_with_main()) {
+        if owes_exports(validation.ran, &change) {
             validation.problems.extend(change.lost().into_iter().chain(change.altered()));
         }
         Ok(validation)
@@ -119,6 +136,6 @@ impl Env {
     }
 }
 
-fn is_of_state(error: &Error) -> bool {
+pub(crate) fn is_of_state(error: &Error) -> bool {
     !matches!(error.kind, ErrorKind::Interrupted | ErrorKind::System | ErrorKind::Memory)
 }

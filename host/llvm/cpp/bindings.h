@@ -306,7 +306,7 @@ TargetMachine *irgym_opt_machine(Slice triple, Sink error);
 void irgym_dispose_machine(TargetMachine *machine);
 void irgym_retarget(TargetMachine *machine, LLVMModuleRef module);
 
-// pipeline/optimiser.cpp, optimise.cpp and triggers.cpp
+// pipeline/optimiser.cpp, optimise.cpp, printing.cpp and triggers.cpp
 
 // After any but the first, the call's `error` has the reason.
 typedef enum Outcome { OUTCOME_DONE, OUTCOME_FAILED, OUTCOME_REFUSED } Outcome;
@@ -341,6 +341,13 @@ Outcome irgym_optimise(Optimiser *optimiser, LLVMModuleRef module, Passes passes
                        Sink error);
 // Runs the passes that the plan adds after clang's pipeline. They see the back end's options.
 Outcome irgym_run_late_passes(TargetMachine *machine, LLVMModuleRef module, Slice plan, Sink error);
+// Runs function passes on the functions that have these names, which NULs part.
+Outcome irgym_optimise_only(Optimiser *optimiser, LLVMModuleRef module, Slice names, Slice text, bool *changed,
+                            Sink error);
+// What `opt --print-passes` prints.
+void irgym_pass_names(Sink text);
+// Sends what passes print to this descriptor in place of standard error, which is 2.
+void irgym_print_to(int descriptor);
 bool irgym_lacks_trigger(LLVMModuleRef module, Slice text);
 
 // pipeline/advisor.cpp and call_site.cpp

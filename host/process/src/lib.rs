@@ -13,6 +13,7 @@ mod output;
 mod scratch;
 pub mod spin;
 mod staging;
+pub mod tables;
 mod tether;
 pub mod text;
 pub mod tools;

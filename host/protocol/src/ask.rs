@@ -9,8 +9,8 @@ use crate::choices::{Choices, Name};
 use crate::compile::{Body, Bytes, Code, Compiled, Linkage, Outline, Scrutiny, Setup, Traits, Visibility};
 use crate::split::{Piece, Planner};
 use crate::{
-    Action, Advisor, Amendments, Digest, Effect, Format, Global, Input, Level, Outcome, Plugin, PluginSource,
-    ProgramData, ProgramInfo, Query, Result, StateId, Value, WorkerInfo,
+    Action, Advisor, Amendments, CallSite, Digest, Effect, Format, Global, Input, Level, Outcome, PassInfo, Plugin,
+    PluginSource, ProgramData, ProgramInfo, Query, Result, StateId, Value, WorkerInfo,
 };
 
 /// One kind of request.
@@ -64,6 +64,7 @@ macro_rules! requests {
 
 requests! {
     info: Info {} -> WorkerInfo;
+    list_passes: ListPasses {} -> Vec<PassInfo>;
     builtin_plugins: BuiltinPlugins {} -> Vec<Plugin>;
     describe_plugin: DescribePlugin { source: PluginSource } -> Plugin;
     /// The most memory that an observer has held in this worker.
@@ -84,6 +85,14 @@ requests! {
     } -> (Effect, Amendments, Vec<Result<Value>>);
     /// Takes a step on a copy of the state, and answers a query about the result and the passes' remarks.
     review: Review { state: StateId, actions: Vec<Action>, query: Arc<Query> } -> Result<Value>;
+    /// The inliner's question with this number in `action` on a copy of the state, once the earlier ones in
+    /// `overruled` have had the other answer than LLVM's. The inliner waits there, in case the next is asked for.
+    nth_call: NthCall { state: StateId, action: Action, overruled: Vec<u32>, nth: u32 } -> Option<CallSite>;
+    /// Two states of a program that have the same give the same value in any deterministic space of the module.
+    identify: Identify { state: StateId } -> Digest;
+    /// The names of the functions that the module defines.
+    functions: Functions { state: StateId } -> Vec<String>;
+    function_text: FunctionText { state: StateId, name: String } -> String;
     interface: Interface { state: StateId } -> Vec<Global>;
     build: Build { state: StateId } -> ();
     /// Builds the state, and runs the run command.

@@ -29,5 +29,7 @@ pub use plugin::{
 };
 pub use program::{Commands, Input, Level, Origin, ProgramData, ProgramInfo};
 pub use source::Source;
-pub use state::{Advisor, Amendments, Binding, Effect, Format, Global, Outcome, Query, StateId, WorkerInfo};
+pub use state::{
+    Advisor, Amendments, Binding, CallSite, Effect, Format, Global, Outcome, PassInfo, Query, StateId, WorkerInfo,
+};
 pub use value::{Elements, Tensor, Value};

@@ -50,5 +50,10 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Notice {
     Warning(String),
-    Log { plugin: String, text: String },
+    Log {
+        plugin: String,
+        text: String,
+    },
+    /// What a step's printing passes wrote.
+    Printed(String),
 }

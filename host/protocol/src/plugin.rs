@@ -132,6 +132,11 @@ impl Space {
         self.hint("reads").into_iter().flat_map(|names| names.split(',')).map(str::trim).filter(|it| !it.is_empty())
     }
 
+    /// The settings that it asks for where many modules are measured, unless the user gives others.
+    pub fn search_settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.hint("search-settings").into_iter().flat_map(|all| all.split(',')).filter_map(|it| it.split_once('='))
+    }
+
     /// Whether it is of the last step, and not of the module alone.
     pub fn is_per_step(&self) -> bool {
         self.hint("per-step") == Some("true")

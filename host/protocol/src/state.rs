@@ -37,6 +37,29 @@ pub struct Amendments {
     pub withheld: Vec<usize>,
     /// Those in which an advisor overruled LLVM, each as the action that does the same without it.
     pub advised: Vec<(usize, Action)>,
+    /// What its printing passes wrote.
+    pub printed: String,
+}
+
+/// A call that the inliner may inline or keep, as an advisor sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallSite {
+    pub caller: String,
+    pub callee: String,
+    /// Whether LLVM would inline it.
+    pub stock: bool,
+    /// In the order of [`WorkerInfo::inlining_features`].
+    pub features: Vec<i64>,
+}
+
+/// A pass that LLVM has a name for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassInfo {
+    pub name: String,
+    /// What it runs on: `module`, `cgscc`, `function`, `loop-nest`, `loop`, `machine-module` or `machine-function`.
+    pub level: String,
+    /// What may stand in `<…>` after its name, with `;` between.
+    pub parameters: Vec<String>,
 }
 
 impl Query {
@@ -102,4 +125,6 @@ pub enum Binding {
 pub struct WorkerInfo {
     pub llvm_version: String,
     pub targets: Vec<String>,
+    /// MLGO's names for what is known of a call.
+    pub inlining_features: Vec<String>,
 }

@@ -7,6 +7,9 @@ use crate::wait::exception;
 /// A flag, a pipeline, a note, why it is unsafe, why it is not deterministic, and when its guard lets it run.
 type Row<'a> = (&'a str, String, &'a str, Option<&'a str>, Option<&'a str>, Option<&'a str>);
 
+/// The actions of one step.
+pub type Move = (Vec<Choice>, Vec<Action>);
+
 #[pyclass(frozen, module = "irgym._native")]
 pub struct ActionSpace(pub irgym::ActionSpace);
 
@@ -46,17 +49,37 @@ impl ActionSpace {
     }
 }
 
-/// The action that an index, a flag or a pipeline text means.
-pub fn choose(space: &irgym::ActionSpace, given: &Bound<'_, PyAny>) -> PyResult<(Choice, Action)> {
-    let at = |index| Ok((Choice::Index(index), space.get(index)?.action.clone()));
-    let chosen = if let Ok(text) = given.cast::<PyString>() {
+/// The actions that an index, a text or a list of those means. The inner error is for one that means none.
+pub fn choose(space: &irgym::ActionSpace, given: &Bound<'_, PyAny>) -> PyResult<irgym::Result<Move>> {
+    // Text is iterable too, and its letters are no actions.
+    let items = if given.is_instance_of::<PyString>() {
+        vec![given.clone()]
+    } else {
+        given.try_iter()?.collect::<PyResult<_>>()?
+    };
+    let mut chosen = Move::default();
+    for item in &items {
+        match choose_one(space, item)? {
+            Ok(more) => chosen.extend(more),
+            Err(error) => return Ok(Err(error)),
+        }
+    }
+    Ok(Ok(chosen))
+}
+
+fn choose_one(space: &irgym::ActionSpace, given: &Bound<'_, PyAny>) -> PyResult<irgym::Result<Vec<(Choice, Action)>>> {
+    Ok(if let Ok(text) = given.cast::<PyString>() {
         let text = text.to_str()?;
-        space.resolve(text).map(|(index, action)| (Choice::of(index, text), action))
+        space.resolve(text).map(|actions| {
+            let is_whole = actions.len() == 1;
+            let choice =
+                |index, action: &Action| Choice::of(index, &if is_whole { text.into() } else { action.to_string() });
+            actions.into_iter().map(|(index, action)| (choice(index, &action), action)).collect()
+        })
     } else if let Ok(index) = given.extract() {
-        at(index)
+        space.get(index).map(|entry| vec![(Choice::Index(index), entry.action.clone())])
     } else {
         let error = Error::usage(format_args!("there is no action {:.100}", given.repr()?.to_str()?));
         Err(error.note(format_args!("give an index from 0 to {}, a flag, or pipeline text", space.len() - 1)))
-    };
-    chosen.map_err(|error| exception(given.py(), &error))
+    })
 }

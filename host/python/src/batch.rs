@@ -17,7 +17,8 @@ pub fn step_all<'py>(
     rewards: Vec<Vec<PyBackedStr>>,
     threads: usize,
 ) -> PyResult<Vec<Outcome<'py>>> {
-    let moves = envs.iter().zip(&actions).map(|(env, actions)| env.choose(actions)).collect::<PyResult<Vec<_>>>()?;
+    let moves =
+        envs.iter().zip(&actions).map(|(env, actions)| env.choose_checked(actions)).collect::<PyResult<Vec<_>>>()?;
     let asked: Vec<_> = observations.iter().zip(&rewards).map(|(seen, earned)| (names(seen), names(earned))).collect();
     let mut held = envs.iter().map(|env| env.hold(py)).collect::<PyResult<Vec<_>>>()?;
     let jobs: Vec<_> = held.iter_mut().map(|env| &mut **env).zip(moves.iter().zip(&asked)).collect();

@@ -28,6 +28,11 @@ impl Dataset {
         wait(py, || Ok(irgym_datasets::Dataset::all()?.into_iter().map(Self).collect()))
     }
 
+    #[staticmethod]
+    fn generated_uri(#[pyo3(from_py_with = names::one)] name: String) -> Option<String> {
+        irgym_datasets::generated_uri(&name)
+    }
+
     fn __getnewargs__(&self) -> (OsString,) {
         (self.uri(),)
     }

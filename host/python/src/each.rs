@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use irgym::{Action, Commands, Grantees, ProgramSpec, Task};
+use irgym::{ActionSpace, Commands, Error, Grantees, ProgramSpec, Task, Value};
 use irgym_datasets::Input;
 use irgym_process::files;
 use irgym_toolchain::travel;
@@ -67,7 +68,7 @@ impl Job {
 
     fn load(self, batch: &Batch) -> irgym::Result<irgym::Program> {
         if let Some(error) = self.error {
-            return Err(irgym::Error::input(error));
+            return Err(Error::input(error));
         }
         let mut spec = ProgramSpec::new([to_text(self.within.as_ref().unwrap_or(&self.input))]);
         let depth = self.within.map(|within| Path::new(&within).components().count());
@@ -111,7 +112,7 @@ impl Selection {
 }
 
 /// A value or `None` for each space, and the first error.
-type Measured<'py> = (Vec<Option<Bound<'py, PyAny>>>, Option<String>);
+pub type Measured<'py> = (Vec<Option<Bound<'py, PyAny>>>, Option<String>);
 
 #[pyclass(frozen, module = "irgym._native")]
 pub struct Batch {
@@ -132,16 +133,22 @@ impl Batch {
         commands: (Option<String>, Option<String>),
     ) -> PyResult<Self> {
         let (engine, commands) = (engine.0.clone(), Commands { build: commands.0, run: commands.1 });
-        let actions = Vec::from_iter(passes.as_deref().map(Action::from));
-        let batch = wait(py, || irgym::Batch::new(&engine, &spaces, &actions)?.with_options(options))?;
+        let batch = wait(py, || {
+            let actions = ActionSpace::read(passes.as_deref().unwrap_or_default())?;
+            irgym::Batch::new(&engine, &spaces, &actions)?.with_options(options)
+        })?;
         Ok(Self { batch, timeout: engine.settings().timeout, commands })
     }
 
     fn measure<'py>(&self, py: Python<'py>, job: Job) -> PyResult<Measured<'py>> {
         let row = wait(py, || self.batch.measure(job.name.clone(), job.load(self)))?;
-        let values = row.values.iter().map(|value| value.as_ref().map(|value| to_python(py, value)).transpose());
-        Ok((values.collect::<PyResult<_>>()?, row.error.map(|error| error.message)))
+        measured(py, &row.values, row.error)
     }
+}
+
+pub fn measured<'py>(py: Python<'py>, values: &[Option<Arc<Value>>], error: Option<Error>) -> PyResult<Measured<'py>> {
+    let values = values.iter().map(|value| value.as_ref().map(|value| to_python(py, value)).transpose());
+    Ok((values.collect::<PyResult<_>>()?, error.map(|error| error.message)))
 }
 
 /// The file of the plugin that offers a space, unless it is built in.

@@ -91,6 +91,10 @@ impl Engine {
         wait(py, || self.0.catalog()?.check_option(key))
     }
 
+    fn inlining_features(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        wait(py, || Ok(self.0.info()?.inlining_features))
+    }
+
     fn llvm_version(&self, py: Python<'_>) -> PyResult<String> {
         wait(py, || Ok(self.0.info()?.llvm_version))
     }

@@ -1,15 +1,16 @@
+use std::num::NonZero;
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use irgym::{Action, Error, Format, Step};
+use irgym::{Error, Format, Step};
 use irgym_process::fork::Lock;
 use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyString;
 
-use crate::actions::{ActionSpace, Choice, choose};
+use crate::actions::{ActionSpace, Choice, Move, choose};
+use crate::each::{Measured, measured};
 use crate::engine::Engine;
 use crate::journal::Journal;
 use crate::program::Program;
@@ -27,9 +28,6 @@ pub struct Env {
 
 /// The sole use of an env, for one call.
 pub struct Held<'a>(MutexGuard<'a, Option<irgym::Env>>);
-
-/// The actions of one step.
-pub type Move = (Vec<Choice>, Vec<Action>);
 
 /// What a step gave. After a failure the lists are empty, and `error` is the first that there was.
 #[derive(IntoPyObject)]
@@ -123,9 +121,31 @@ impl Env {
         Outcome::of(py, env, step?)
     }
 
-    /// Fails as `step` would on actions that the space cannot give.
+    /// Fails as `step` would on actions that are mistyped.
     fn check(&self, actions: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.choose(actions).map(drop)
+        self.choose_checked(actions).map(drop)
+    }
+
+    fn score<'py>(
+        &self,
+        py: Python<'py>,
+        pipelines: Vec<Bound<'py, PyAny>>,
+        spaces: Vec<PyBackedStr>,
+        jobs: NonZero<usize>,
+    ) -> PyResult<Vec<Measured<'py>>> {
+        let space = self.journal().space.clone();
+        let actions = |pipeline| Ok(choose(&space, pipeline)?.map(|(_, actions)| actions));
+        let pipelines = pipelines.iter().map(actions).collect::<PyResult<Vec<_>>>()?;
+        let scores = self.with(py, |env| env.score(&pipelines, &names(&spaces), jobs))?;
+        scores.into_iter().map(|score| measured(py, &score.values, score.error)).collect()
+    }
+
+    fn functions(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        self.with(py, |env| env.functions())
+    }
+
+    fn function_ir(&self, py: Python<'_>, name: &str) -> PyResult<String> {
+        self.with(py, |env| env.function_ir(name))
     }
 
     fn observe<'py>(&self, py: Python<'py>, space: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -224,7 +244,7 @@ impl Env {
         Ok(Held(env))
     }
 
-    fn with<T: Send>(
+    pub fn with<T: Send>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&mut irgym::Env) -> irgym::Result<T> + Send,
@@ -235,11 +255,16 @@ impl Env {
 
     pub fn choose(&self, actions: &Bound<'_, PyAny>) -> PyResult<Move> {
         let space = self.journal().space.clone();
-        // Text is iterable too, and its letters are no actions.
-        if actions.is_instance_of::<PyString>() {
-            return std::iter::once(choose(&space, actions)).collect();
+        choose(&space, actions)?.map_err(|error| exception(actions.py(), &error))
+    }
+
+    /// As [`Env::choose`], and has LLVM parse the text that is no action of the space.
+    pub fn choose_checked(&self, actions: &Bound<'_, PyAny>) -> PyResult<Move> {
+        let (py, (choices, actions)) = (actions.py(), self.choose(actions)?);
+        if choices.iter().any(|choice| matches!(choice, Choice::Text(_))) {
+            self.with(py, |env| env.check_passes(&actions))?;
         }
-        actions.try_iter()?.map(|action| choose(&space, &action?)).collect()
+        Ok((choices, actions))
     }
 }
 
@@ -276,7 +301,7 @@ impl<'py> Outcome<'py> {
 }
 
 fn choice(space: &irgym::ActionSpace, text: &str) -> Choice {
-    Choice::of(space.resolve(text).ok().and_then(|(index, _)| index), text)
+    Choice::of(space.resolve(text).ok().and_then(|actions| actions[0].0), text)
 }
 
 pub fn names(names: &[PyBackedStr]) -> Vec<&str> {

@@ -72,7 +72,7 @@ impl Journal {
         self.options.iter().try_for_each(|(key, value)| env.set_option(key, value))?;
         let action = |choice: &Choice| match choice {
             Choice::Index(index) => Ok(self.space.get(*index)?.action.clone()),
-            Choice::Text(text) => Ok(self.space.resolve(text)?.1),
+            Choice::Text(text) => Ok(self.space.resolve(text)?.remove(0).1),
         };
         let mut start = env.action_count();
         for (steps, end) in [start].into_iter().chain(self.ends.iter().copied()).enumerate() {

@@ -85,6 +85,10 @@ impl Program {
         wait(py, || self.0.built_by(Commands { build, run }).map(Self))
     }
 
+    fn or_in(&self, folder: PathBuf) -> Self {
+        Self(self.0.or_in(&folder))
+    }
+
     fn name(&self) -> OsString {
         names::to_python(self.0.name())
     }

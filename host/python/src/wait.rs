@@ -28,6 +28,7 @@ pub fn wait<T: Send>(py: Python<'_>, work: impl FnOnce() -> irgym::Result<T> + S
     for notice in notices {
         match notice {
             Notice::Warning(warning) => py.import(ERRORS)?.call_method1("_warn", (text::escape(&warning),))?,
+            Notice::Printed(text) => py.import(ERRORS)?.call_method1("_print", (text::escape(&text),))?,
             Notice::Log { plugin, text } => {
                 py.import(ERRORS)?.call_method1("_log", (plugin, text::escape_line(&text)))?
             }

@@ -71,6 +71,14 @@ pub fn read(words: &[String], directory: &Path) -> Result<Codegen, Obstacle> {
     Ok(codegen)
 }
 
+/// The words that [`read`] acts on, and the options that would stop it.
+pub fn honoured(words: &[String]) -> (Vec<String>, Vec<Obstacle>) {
+    let (known, others): (Vec<_>, Vec<_>) =
+        settings(words).partition(|setting| apply(&mut Codegen::default(), setting.name, setting.value).is_some());
+    let obstacles = others.iter().map(|setting| Obstacle(setting.words.join(" "))).collect();
+    (known.iter().flat_map(|setting| setting.words).cloned().collect(), obstacles)
+}
+
 /// The job for modules that are linked into one: the first's, unless another has what only clang can honour.
 pub fn for_all(mut jobs: Vec<Vec<String>>) -> Option<Vec<String>> {
     let chosen = jobs.iter().position(|job| read(job, Path::new("")).is_err()).unwrap_or(0);

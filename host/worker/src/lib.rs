@@ -7,14 +7,18 @@ mod builtins;
 mod compile;
 mod counsel;
 mod facts;
+mod functions;
 mod gauge;
+mod interview;
 mod launch;
 mod link;
 mod lowering;
 mod machine;
+mod nesting;
 mod once;
 mod pipeline;
 mod plugins;
+mod printing;
 mod program;
 mod session;
 mod shelf;
@@ -39,10 +43,10 @@ pub fn main() -> ExitCode {
     if let Some(status) = irgym_sandbox::run_as_compiler() {
         return status;
     }
-    let Some(mut calls) = link::connect() else {
+    if link::connect().is_none() {
         eprintln!("irgym-worker is started by irgym. Try `irgym --help`.");
         return ExitCode::from(2);
-    };
+    }
     let memory_limit = launch::read_arguments();
     // A session of its own keeps Ctrl-C away, and lets the supervisor find what a killed worker had started.
     let _ = rustix::process::setsid();
@@ -53,9 +57,12 @@ pub fn main() -> ExitCode {
     watchdog::start(memory_limit);
 
     let mut session = Session::default();
-    while let Ok(call) = irgym_protocol::frame::read(&mut calls) {
+    while let Some(call) = link::next_call() {
         let reply = watchdog::while_busy(|| session.handle(call));
-        link::send(&Event::Reply(reply));
+        // A call that has read the next one has had its reply.
+        if !link::has_call_waiting() {
+            link::send(&Event::Reply(reply));
+        }
     }
     watchdog::exit(0)
 }

@@ -1,5 +1,6 @@
 //! The socket to the supervisor. It is standard input, so nothing that LLVM prints can land in it.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::os::fd::{AsFd, OwnedFd};
@@ -8,13 +9,18 @@ use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use irgym_process::spin::{self, Spinner};
-use irgym_protocol::{Event, Notice, VERSION, frame};
+use irgym_protocol::{Call, Event, Notice, VERSION, frame};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 static EVENTS: OnceLock<Mutex<UnixStream>> = OnceLock::new();
 
+thread_local! {
+    static CALLS: RefCell<Option<BufReader<Calls>>> = const { RefCell::new(None) };
+    static WAITING: RefCell<Option<Call>> = const { RefCell::new(None) };
+}
+
 /// What the supervisor sends. In an episode, the next call follows a reply within microseconds.
-pub struct Calls {
+struct Calls {
     socket: UnixStream,
     spinner: Spinner,
 }
@@ -28,14 +34,29 @@ impl Read for Calls {
     }
 }
 
-/// Greets the supervisor, and returns the stream of its calls.
-pub fn connect() -> Option<BufReader<Calls>> {
+/// Greets the supervisor, if there is one. Its calls then come to this thread.
+pub fn connect() -> Option<()> {
     let input = File::from(std::io::stdin().as_fd().try_clone_to_owned().ok()?);
     input.metadata().ok().filter(|metadata| metadata.file_type().is_socket())?;
     let stream = UnixStream::from(OwnedFd::from(input));
     frame::write(&stream, &VERSION).ok()?;
     EVENTS.set(Mutex::new(stream.try_clone().ok()?)).ok()?;
-    Some(BufReader::new(Calls { socket: stream, spinner: Spinner::default() }))
+    CALLS.set(Some(BufReader::new(Calls { socket: stream, spinner: Spinner::default() })));
+    Some(())
+}
+
+/// `None` once the supervisor has hung up.
+pub fn next_call() -> Option<Call> {
+    WAITING.take().or_else(|| CALLS.with_borrow_mut(|calls| frame::read(calls.as_mut()?).ok()))
+}
+
+/// Makes this the next call again.
+pub fn put_back(call: Call) {
+    WAITING.set(Some(call));
+}
+
+pub fn has_call_waiting() -> bool {
+    WAITING.with_borrow(Option::is_some)
 }
 
 pub fn send(event: &Event) {

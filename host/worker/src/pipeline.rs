@@ -7,7 +7,7 @@ use irgym_llvm::check_guard;
 use irgym_protocol::{Action, Error, Level, Pass, Pipeline, Result};
 
 use crate::program::Program;
-use crate::{baseline, watchdog};
+use crate::{baseline, nesting, watchdog};
 
 pub fn of(program: &Program, actions: &[Action]) -> Result<String> {
     // A baseline does not depend on what came before it.
@@ -50,13 +50,10 @@ fn passes_of(program: &Program, action: &Action) -> Result<Pipeline> {
                 .note("save the state to repeat it"))
         }
         Action::Guarded(text) => check_guard(text).and_then(|()| text.parse()),
-        Action::Passes(text) | Action::WithoutOptions(text) => {
-            let optimiser = program.optimiser()?;
-            let explicit = watchdog::in_llvm("its pipeline parser", || optimiser.as_module_passes(text));
-            explicit
-                .and_then(|text| text.parse())
-                .map_err(|error| error.context(format_args!("cannot use the action {text:.200}")))
-        }
+        Action::Only(..) => Err(Error::usage(format_args!("stock opt has nothing like {:.200}", action.to_string()))
+            .note("save the state to repeat it")),
+        Action::Passes(text) | Action::WithoutOptions(text) => nesting::nested(program.optimiser()?, text)
+            .map_err(|error| error.context(format_args!("cannot use the action {text:.200}"))),
     }
 }
 

@@ -3,15 +3,15 @@ use std::num::NonZero;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use irgym_llvm::{object, targets};
+use irgym_llvm::{advice, object, registry, targets};
 use irgym_process::Finished;
 use irgym_protocol::ask::{self, Answers, Reply};
 use irgym_protocol::choices::{Choices, Name};
 use irgym_protocol::compile::{Body, Bytes, Code, Compiled, Linkage, Outline, Setup};
 use irgym_protocol::split::Piece;
 use irgym_protocol::{
-    Amendments, Call, Digest, Effect, Error, Global, Limits, Outcome, Plugin, ProgramInfo, Query, Result, StateId,
-    Value, WorkerInfo,
+    Amendments, Call, CallSite, Digest, Effect, Error, Global, Limits, Outcome, PassInfo, Plugin, ProgramInfo, Query,
+    Result, StateId, Value, WorkerInfo,
 };
 use irgym_toolchain::build::Site;
 use lru::LruCache;
@@ -22,7 +22,7 @@ use crate::counsel::Counsel;
 use crate::plugins::Plugins;
 use crate::program::Program;
 use crate::state::State;
-use crate::{pipeline, split, watchdog};
+use crate::{interview, pipeline, split, watchdog};
 
 /// Programs are kept after their states are gone, so that a reset need not send them again.
 const KEPT_PROGRAMS: NonZero<usize> = NonZero::new(64).unwrap();
@@ -56,7 +56,12 @@ impl Default for Session {
 
 impl Answers for Session {
     fn info(&mut self, _: ask::Info) -> Result<WorkerInfo> {
-        Ok(WorkerInfo { llvm_version: targets::llvm_version(), targets: targets::names() })
+        let inlining_features = advice::feature_names();
+        Ok(WorkerInfo { llvm_version: targets::llvm_version(), targets: targets::names(), inlining_features })
+    }
+
+    fn list_passes(&mut self, _: ask::ListPasses) -> Result<Vec<PassInfo>> {
+        Ok(registry::passes())
     }
 
     fn builtin_plugins(&mut self, _: ask::BuiltinPlugins) -> Result<Vec<Plugin>> {
@@ -105,6 +110,26 @@ impl Answers for Session {
     fn review(&mut self, ask::Review { state, actions, query }: ask::Review) -> Result<Result<Value>> {
         let reviewed = self.state(state)?.reviewed(&actions)?.into();
         Ok(self.plugins.observe(&reviewed, &query, self.limits))
+    }
+
+    fn nth_call(&mut self, request: ask::NthCall) -> Result<Option<CallSite>> {
+        let mut released = Vec::new();
+        let held = interview::hold(self.state(request.state)?, request, &mut released);
+        self.release(released);
+        held.map(|()| None)
+    }
+
+    fn identify(&mut self, request: ask::Identify) -> Result<Digest> {
+        let state = self.state(request.state)?;
+        Ok(Digest::of_value(&(Digest::of(state.bitcode()?), state.program.level)))
+    }
+
+    fn functions(&mut self, request: ask::Functions) -> Result<Vec<String>> {
+        Ok(self.state(request.state)?.module()?.definitions())
+    }
+
+    fn function_text(&mut self, request: ask::FunctionText) -> Result<String> {
+        self.state(request.state)?.function_text(&request.name)
     }
 
     fn interface(&mut self, request: ask::Interface) -> Result<Vec<Global>> {
@@ -210,12 +235,16 @@ impl Answers for Session {
 
 impl Session {
     pub fn handle(&mut self, Call { release, timeout, limits, request }: Call) -> Result<Reply> {
-        for state in release {
-            self.states.remove(&state);
-        }
+        self.release(release);
         watchdog::set_timeout(timeout);
         self.limits = limits;
         self.answer(request)
+    }
+
+    fn release(&mut self, states: Vec<StateId>) {
+        for state in states {
+            self.states.remove(&state);
+        }
     }
 
     fn state(&self, id: StateId) -> Result<&Rc<State>> {

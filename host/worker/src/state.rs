@@ -1,4 +1,5 @@
 use std::cell::{Cell, OnceCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use irgym_llvm::analyses::{Analyses, Remarks};
@@ -6,12 +7,12 @@ use irgym_llvm::stack::StackUse;
 use irgym_llvm::symbols::SymbolTable;
 use irgym_llvm::{Module, Optimiser, Passes, Residue, tables};
 use irgym_protocol::choices::Plan;
-use irgym_protocol::{Action, Digest, Effect, Error, Format, ProgramData, Result};
+use irgym_protocol::{Action, Digest, Effect, Error, ErrorKind, Format, ProgramData, Result};
 
 use crate::build::{Artifact, Buildable, stack_use};
 use crate::once::try_init;
 use crate::program::Program;
-use crate::{baseline, link, watchdog};
+use crate::{baseline, functions, link, nesting, watchdog};
 
 /// A program after some actions. It has a module, its bitcode, or both: either is made from the other on demand.
 pub struct State {
@@ -41,6 +42,7 @@ struct Derived {
     analyses: OnceCell<Analyses>,
     frames: OnceCell<Vec<(String, u64)>>,
     stack_use: OnceCell<StackUse>,
+    function_texts: OnceCell<HashMap<String, String>>,
 }
 
 impl State {
@@ -102,6 +104,13 @@ impl State {
                 self.program.with_optimiser(|optimiser| run(optimiser, module, passes))?
             }
             Action::WithoutOptions(passes) => run(self.program.optimiser()?, module, Passes::Action(passes))?,
+            Action::Only(names, passes) => {
+                functions::check_defined(&self.program, module, names)?;
+                self.program.with_optimiser(|optimiser| {
+                    let passes = nesting::for_functions(optimiser, passes)?.to_string();
+                    watchdog::in_llvm("the optimiser", || optimiser.optimise_only(module, names, &passes))
+                })?
+            }
             Action::Clang(level) => {
                 self.program.warn_of_optnone();
                 self.program.lowering()?.optimise(&self.program.module_id, module, *level)?;
@@ -213,6 +222,11 @@ impl State {
         watchdog::in_llvm("its printer", || Module::from_bitcode("<stdin>", bitcode).map(|it| it.to_text()))
     }
 
+    pub fn function_text(&self, name: &str) -> Result<String> {
+        let texts = try_init(&self.derived.function_texts, || functions::texts(self))?;
+        texts.get(name).cloned().ok_or_else(|| functions::missing(name, texts.keys()))
+    }
+
     pub fn export(&self, format: Format) -> Result<Vec<u8>> {
         let verified = || {
             let module = self.module()?;
@@ -227,7 +241,13 @@ impl State {
 }
 
 fn run(optimiser: &Optimiser, module: &mut Module, passes: Passes) -> Result<bool> {
-    watchdog::in_llvm("the optimiser", || optimiser.optimise(module, passes, &Plan::default()))
+    let mut run = |passes| watchdog::in_llvm("the optimiser", || optimiser.optimise(module, passes, &Plan::default()));
+    let (Passes::Text(text) | Passes::Action(text)) = passes else { return run(passes) };
+    // An error of usage is the parser's, so no pass has run.
+    match (!nesting::may_abort(text)).then(|| run(passes)) {
+        Some(Err(Error { kind: ErrorKind::Usage, .. })) | None => run(Passes::Tree(&nesting::nested(optimiser, text)?)),
+        Some(result) => result,
+    }
 }
 
 impl Buildable for State {

@@ -34,6 +34,11 @@ pub fn while_busy<T>(work: impl FnOnce() -> T) -> T {
     counted(&CALL, work)
 }
 
+/// For a wait within [`while_busy`], between one call's reply and the next call.
+pub fn while_idle<T>(wait: impl FnOnce() -> T) -> T {
+    counted(&CALL, wait)
+}
+
 /// Runs a call into LLVM under the timeout. `activity` completes "LLVM crashed in …". Calls must not nest.
 pub fn in_llvm<T>(activity: &str, work: impl FnOnce() -> T) -> T {
     lifeline::set_activity(activity);
@@ -93,7 +98,7 @@ pub fn start(memory_limit: u64) {
     });
 }
 
-/// Standard error is a file in the supervisor's memory, and printing passes would fill it.
+/// Standard error is a file in the supervisor's memory, and a pass that keeps writing would fill it.
 fn bound_output() {
     let output = std::io::stderr();
     if rustix::fs::fstat(&output).is_ok_and(|status| status.st_size > KEPT_OUTPUT) {

@@ -2,8 +2,6 @@
 
 use irgym_protocol::{Action, Error, Result};
 
-use super::elements;
-
 const MAX_BYTES: usize = 64 << 10;
 /// LLVM parses nested pipelines by recursion.
 const MAX_DEPTH: usize = 32;
@@ -37,7 +35,7 @@ pub fn allowed_action(text: &str) -> Result<Action> {
         return Err(Error::denied(format_args!("a plugin's pipeline may be nested at most {MAX_DEPTH} deep")));
     }
     let action = Action::from(text);
-    if let Some((pass, rest)) = elements(&action).find(|(pass, rest)| !is_allowed(pass, rest)) {
+    if let Some((pass, rest)) = action.elements().find(|(pass, rest)| !is_allowed(pass, rest)) {
         return Err(Error::denied(format_args!("the pass {pass:.100}{rest:.100} is not allowed for plugins"))
             .note("they may run only passes that are known to read and write no file"));
     }

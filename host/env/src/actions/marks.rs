@@ -2,8 +2,6 @@
 
 use irgym_protocol::Action;
 
-use super::elements;
-
 /// Why a pass is unsafe, and for a built-in action what its guard does. `hazards.cpp` in `host/llvm` has the guards.
 fn hazard_of(pass: &str) -> Option<(&'static str, Option<&'static str>)> {
     const NEVER: &str = "never runs";
@@ -50,16 +48,16 @@ fn hazard_of(pass: &str) -> Option<(&'static str, Option<&'static str>)> {
 
 pub(super) fn why_unsafe(action: &Action) -> Option<&'static str> {
     let is_guarded = matches!(action, Action::Guarded(_));
-    elements(action).find_map(|(pass, _)| hazard_of(pass)).filter(|_| !is_guarded).map(|(why, _)| why)
+    action.elements().find_map(|(pass, _)| hazard_of(pass)).filter(|_| !is_guarded).map(|(why, _)| why)
 }
 
 /// When a built-in action runs once it is guarded. `None` if it needs no guard.
 pub(super) fn guard(action: &Action) -> Option<&'static str> {
-    elements(action).find_map(|(pass, _)| hazard_of(pass)?.1)
+    action.elements().find_map(|(pass, _)| hazard_of(pass)?.1)
 }
 
 pub(super) fn why_varying(action: &Action) -> Option<&'static str> {
-    elements(action).find_map(|(pass, _)| match pass {
+    action.elements().find_map(|(pass, _)| match pass {
         "attributor" | "insert-gcov-profiling" if matches!(action, Action::Guarded(_)) => None,
         "attributor" | "attributor-cgscc" => Some("its result varies from run to run"),
         "newgvn" => Some("the order of its use-lists varies, and later passes and object code can follow"),

@@ -2,12 +2,16 @@
 
 mod allowed;
 mod marks;
+mod passes;
+mod written;
 
 use std::sync::{Arc, LazyLock};
 
 use irgym_protocol::{Action, Error, Result};
 
-pub use allowed::allowed_action;
+pub use self::allowed::allowed_action;
+pub use self::passes::PassEntry;
+use self::written::Part;
 
 static COMPILERGYM: LazyLock<ActionSpace> =
     LazyLock::new(|| ActionSpace::parse("compilergym", include_str!("default.tsv")));
@@ -116,35 +120,61 @@ impl ActionSpace {
         })
     }
 
-    /// The action that a flag or a pipeline text means here, and its index if the space has it.
+    /// The actions that some text means here, each with its index if the space has it. The text may be flags,
+    /// pipelines, levels such as `-Oz`, or a command line of `opt`.
     ///
     /// Pipeline text never means a guarded action, even if it is a flag without its dash, as `mergefunc` is.
-    pub fn resolve(&self, text: &str) -> Result<(Option<usize>, Action)> {
-        let is_meant = |&index: &usize| {
+    pub fn resolve(&self, text: &str) -> Result<Vec<(Option<usize>, Action)>> {
+        if let Some(index) = self.index_meant_by(text) {
+            return Ok(vec![(Some(index), self.entries[index].action.clone())]);
+        }
+        let resolve = |part: Part| {
+            let action = self.entry_of_part(&part).action;
+            (self.index_meant_by(part.text()).filter(|&index| self.entries[index].action == action), action)
+        };
+        Ok(written::parts(text)?.into_iter().map(resolve).collect())
+    }
+
+    /// The actions that some text means in the default space. Blank text means none.
+    pub fn read(text: &str) -> Result<Vec<Action>> {
+        let resolved = if text.trim().is_empty() { Vec::new() } else { DEFAULT.resolve(text)? };
+        Ok(resolved.into_iter().map(|(_, action)| action).collect())
+    }
+
+    fn index_meant_by(&self, text: &str) -> Option<usize> {
+        self.position(text).filter(|&index| {
             let entry = &self.entries[index];
             let is_its_text = has_pass(&entry.action, text) || entry.pipeline() == Action::from(text).to_string();
             entry.guard.is_none() || !is_its_text
-        };
-        match self.position(text).filter(is_meant) {
-            Some(index) => Ok((Some(index), self.entries[index].action.clone())),
-            None => Ok((None, self.entry_of(text)?.action)),
-        }
+        })
     }
 
+    /// Several parts make one action, in which each starts with no analysis cached.
     fn entry_of(&self, text: &str) -> Result<NamedAction> {
-        let text = text.trim();
-        if text.is_empty() {
-            return Err(Error::usage("an action is empty: `no-op-module` is the pass that does nothing"));
+        let mut entries = Vec::from_iter(written::parts(text)?.iter().map(|part| self.entry_of_part(part)));
+        if entries.len() == 1 {
+            return Ok(NamedAction { flag: text.trim().into(), ..entries.remove(0) });
         }
-        if !text.starts_with('-') {
-            return Ok(NamedAction::new(text, text.into(), ""));
-        }
+        let passes = entries.iter().map(|entry| match &entry.action {
+            Action::Passes(passes) => Ok(&**passes),
+            _ => Err(Error::usage(format_args!("cannot make one action of {text:.200}"))
+                .note(format_args!("{} must be an action by itself", entry.flag))),
+        });
+        let passes = passes.collect::<Result<Vec<_>>>()?.join(",invalidate<all>,");
+        Ok(NamedAction::new(text.trim(), Action::from(&*passes), ""))
+    }
+
+    fn entry_of_part(&self, part: &Part) -> NamedAction {
         let first = if self.guards_flags { &DEFAULT } else { &COMPILERGYM };
-        let known = first.entries().iter().chain(SIZE.entries()).find(|entry| entry.flag == text);
-        known.cloned().ok_or_else(|| {
-            Error::usage(format_args!("there is no action with the flag {text}"))
-                .note("`irgym actions` lists the flags, and a pipeline text has no leading dash")
-        })
+        let mut built_in = first.entries().iter().chain(SIZE.entries());
+        let action = match part {
+            Part::Flag(flag) => match built_in.find(|entry| entry.flag == *flag) {
+                Some(entry) => return entry.clone(),
+                None => Action::from(&flag[1..]),
+            },
+            Part::Pipeline(text) => Action::from(&**text),
+        };
+        NamedAction::new(part.text(), action, "")
     }
 }
 
@@ -168,7 +198,7 @@ impl NamedAction {
 }
 
 pub(crate) fn has_pass(action: &Action, name: &str) -> bool {
-    elements(action).any(|(pass, _)| pass == name)
+    action.elements().any(|(pass, _)| pass == name)
 }
 
 /// Whether LLVM runs this action the same way each time, as far as is known.
@@ -176,14 +206,10 @@ pub(crate) fn is_deterministic(action: &Action) -> bool {
     marks::why_varying(action).is_none()
 }
 
-/// Whether it has one of the passes that open a graph in a viewer.
-pub(crate) fn starts_a_program(action: &Action) -> bool {
-    elements(action).any(|(pass, _)| pass.starts_with("view-"))
-}
-
-/// The passes and adaptors in an action, each with what follows its name. It splits the text as LLVM does.
-fn elements(action: &Action) -> impl Iterator<Item = (&str, &str)> {
-    let text = action.unadvised().passes().unwrap_or_default();
-    let elements = text.split([',', '(', ')']).filter(|element| !element.is_empty());
-    elements.map(|element| element.split_at(element.find('<').unwrap_or(element.len())))
+/// Fails if one of the actions of a file, which may be a stranger's, would open a graph in a viewer.
+pub(crate) fn check_replayable(actions: &[Action]) -> Result<()> {
+    match actions.iter().find(|action| action.elements().any(|(pass, _)| pass.starts_with("view-"))) {
+        Some(it) => Err(Error::denied(format_args!("the saved action {it} would start a viewer, and is not replayed"))),
+        None => Ok(()),
+    }
 }

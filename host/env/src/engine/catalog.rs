@@ -93,6 +93,17 @@ impl Catalog {
         self.resolve("space", name, |plugin| Observation::all_of(plugin).map(|found| (found.name(), found)).collect())
     }
 
+    /// As [`Catalog::observation`], for a space that must be a cost.
+    pub fn cost(&self, name: &str) -> Result<Observation> {
+        let cost = self.observation(name)?;
+        if cost.rewards().is_empty() {
+            let costs: Vec<_> = self.observations().filter(|it| !it.rewards().is_empty()).map(|it| it.name()).collect();
+            return Err(Error::usage(format_args!("{} is not a cost", cost.name()))
+                .note(format_args!("the costs are {}", costs.join(", "))));
+        }
+        Ok(cost)
+    }
+
     pub fn reward(&self, name: &str) -> Result<Reward> {
         self.resolve("reward", name, |plugin| {
             Observation::all_of(plugin).flat_map(|cost| cost.rewards()).map(|found| (found.name(), found)).collect()

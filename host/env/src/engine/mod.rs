@@ -3,6 +3,7 @@
 mod autopsy;
 pub mod catalog;
 mod connection;
+pub mod effort;
 mod loading;
 pub mod pool;
 mod queries;
@@ -22,6 +23,7 @@ use self::autopsy::Death;
 use self::catalog::Catalog;
 use self::connection::Connection;
 pub use self::connection::worker_path;
+use self::effort::Tally;
 use crate::Settings;
 
 /// How many workers in a row may be killed from outside during one call.
@@ -48,6 +50,7 @@ struct Shared {
     catalog: OnceLock<Catalog>,
     warned: Lock<HashSet<String>>,
     baselines: Lock<LruCache<BaselineKey, Arc<Value>>>,
+    tally: Tally,
 }
 
 #[derive(Default)]
@@ -55,6 +58,8 @@ struct Own {
     worker: Lock<Worker>,
     /// Apart from `worker`, so that dropping a state never waits for a call.
     released: Lock<Vec<StateId>>,
+    /// The engines that share in scoring. They are kept, since a worker takes longer to start than many pipelines to run.
+    helpers: Lock<Vec<Engine>>,
 }
 
 #[derive(Default)]
@@ -87,13 +92,22 @@ impl Engine {
     /// An engine that starts nothing, and loads no plugin, until one is needed.
     pub fn without_plugins(settings: Settings) -> Self {
         let baselines = Lock::new(LruCache::new(KEPT_BASELINES), || LruCache::new(KEPT_BASELINES));
-        let shared = Shared { settings, catalog: OnceLock::new(), warned: Lock::default(), baselines };
+        let (catalog, warned, tally) = Default::default();
+        let shared = Shared { settings, catalog, warned, baselines, tally };
         Self { shared: shared.into(), own: Arc::default() }
     }
 
     /// The same settings and plugins, with a worker of its own.
     fn sibling(&self) -> Self {
         Self { shared: self.shared.clone(), own: Arc::default() }
+    }
+
+    /// So many siblings, which are the same ones each time.
+    pub(crate) fn helpers(&self, count: usize) -> Vec<Self> {
+        let mut helpers = self.own.helpers.lock();
+        let missing = count.saturating_sub(helpers.len());
+        helpers.extend(std::iter::repeat_with(|| self.sibling()).take(missing));
+        helpers[..count].into()
     }
 
     pub fn settings(&self) -> &Settings {

@@ -3,6 +3,7 @@
 #include "pipeline/optimiser.h"
 #include "pipeline/option_switch.h"
 
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Scalar/GVN.h>
@@ -77,7 +78,7 @@ Outcome fail(Error failure, Sink error) {
 }
 
 Outcome run(Optimiser &optimiser, Module &module, Passes passes, StringRef text, bool &changed, Sink error) {
-  Error failure = optimiser.run(module, passes, text).moveInto(changed);
+  Error failure = optimiser.run(module, optimiser.build(passes, text)).moveInto(changed);
   return failure ? fail(std::move(failure), error) : OUTCOME_DONE;
 }
 
@@ -132,4 +133,13 @@ extern "C" Outcome irgym_optimise(Optimiser *optimiser, LLVMModuleRef module, Pa
     return run(*optimiser, *unwrap(module), passes, text.text(), *changed, error);
   editIr(IrEdit::BeforeOptimising, *unwrap(module), plan);
   return steer(optimiser->machine, *unwrap(module), text.text(), plan, "opt", *changed, error);
+}
+
+extern "C" Outcome irgym_optimise_only(Optimiser *optimiser, LLVMModuleRef module, Slice names, Slice text,
+                                       bool *changed, Sink error) {
+  StringSet<> wanted;
+  wanted.insert_range(names.names());
+  auto isWanted = [&](const Function &function) { return wanted.contains(function.getName()); };
+  Error failure = optimiser->run(*unwrap(module), optimiser->buildWhere(isWanted, text.text())).moveInto(*changed);
+  return failure ? fail(std::move(failure), error) : OUTCOME_DONE;
 }

@@ -32,18 +32,18 @@ bool writesOnlyHere(StringRef className, Any unit) {
   return false;
 }
 
-// Runs function passes only where their trigger is.
-struct WhereTriggered : PassInfoMixin<WhereTriggered> {
-  explicit WhereTriggered(Trigger trigger) : trigger(trigger) {}
+// Runs function passes on some functions only.
+struct Where : PassInfoMixin<Where> {
+  explicit Where(Optimiser::Filter isWanted) : isWanted(std::move(isWanted)) {}
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-    return trigger(function) ? passes.run(function, analyses) : PreservedAnalyses::all();
+    return isWanted(function) ? passes.run(function, analyses) : PreservedAnalyses::all();
   }
 
   // As a pass manager is: the passes inside decide for themselves about `optnone`.
   static bool isRequired() { return true; }
 
-  Trigger trigger;
+  Optimiser::Filter isWanted;
   FunctionPassManager passes;
 };
 
@@ -90,21 +90,24 @@ Optimiser::Optimiser(TargetMachine *machine, const Tuning *tuning)
 Expected<ModulePassManager> Optimiser::build(Passes passes, StringRef text) {
   if (passes != PASSES_TEXT && passes != PASSES_ACTION)
     return builder.buildPerModuleDefaultPipeline(levelOf(passes));
+  if (const Trigger trigger = passes == PASSES_ACTION ? bodyTriggerOf(text) : nullptr)
+    return buildWhere(trigger, text.split('(').second.drop_back());
   ModulePassManager parsed;
-  if (const Trigger trigger = passes == PASSES_ACTION ? bodyTriggerOf(text) : nullptr) {
-    WhereTriggered sparing(trigger);
-    if (Error failure = builder.parsePassPipeline(sparing.passes, text.split('(').second.drop_back()))
-      return failure;
-    parsed.addPass(createModuleToFunctionPassAdaptor(std::move(sparing)));
-    return parsed;
-  }
   if (Error failure = builder.parsePassPipeline(parsed, text))
     return failure;
   return parsed;
 }
 
-Expected<bool> Optimiser::run(Module &module, Passes passes, StringRef text) {
-  Expected<ModulePassManager> built = build(passes, text);
+Expected<ModulePassManager> Optimiser::buildWhere(Filter isWanted, StringRef text) {
+  Where where(std::move(isWanted));
+  if (Error failure = builder.parsePassPipeline(where.passes, text))
+    return failure;
+  ModulePassManager parsed;
+  parsed.addPass(createModuleToFunctionPassAdaptor(std::move(where)));
+  return parsed;
+}
+
+Expected<bool> Optimiser::run(Module &module, Expected<ModulePassManager> built) {
   if (!built)
     return built.takeError();
   underAdvice = isConsulting() ? &module : nullptr;
@@ -156,6 +159,13 @@ bool irgym_as_module_passes(Optimiser *optimiser, Slice slice, Sink result) {
       }
   result(text);
   return true;
+}
+
+void irgym_pass_names(Sink sink) {
+  std::string text;
+  raw_string_ostream stream(text);
+  PassBuilder().printPassNames(stream);
+  sink(text);
 }
 
 void irgym_print_passes(Optimiser *optimiser, Passes passes, Slice text, Sink printed) {

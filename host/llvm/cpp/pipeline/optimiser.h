@@ -19,9 +19,13 @@ struct Analyses {
 struct Optimiser {
   Optimiser(TargetMachine *machine, const Tuning *tuning);
 
+  using Filter = std::function<bool(const llvm::Function &)>;
+
   llvm::Expected<llvm::ModulePassManager> build(Passes passes, llvm::StringRef text);
+  // `text` is function passes.
+  llvm::Expected<llvm::ModulePassManager> buildWhere(Filter isWanted, llvm::StringRef text);
   // Says whether the passes claim to have changed the module.
-  llvm::Expected<bool> run(llvm::Module &module, Passes passes, llvm::StringRef text);
+  llvm::Expected<bool> run(llvm::Module &module, llvm::Expected<llvm::ModulePassManager> built);
   // How LLVM understands them. Some passes print without their parameters.
   llvm::Expected<std::string> print(Passes passes, llvm::StringRef text);
 

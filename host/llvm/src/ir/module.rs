@@ -97,6 +97,12 @@ impl Module {
         self.inner.print_to_string().to_bytes().to_vec()
     }
 
+    /// The names of the functions that it defines, in the order of its text.
+    pub fn definitions(&self) -> Vec<String> {
+        let defined = self.inner.get_functions().filter(|function| function.count_basic_blocks() > 0);
+        defined.map(|function| crate::Name::of(function.get_name().to_bytes()).into()).collect()
+    }
+
     pub fn verify(&self) -> Result<()> {
         verify(&self.inner).map_err(Error::input)
     }

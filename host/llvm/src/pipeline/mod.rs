@@ -8,6 +8,7 @@ pub mod optimiser;
 mod parts;
 pub mod plan;
 mod recorded;
+pub mod registry;
 mod target_options;
 pub mod user_options;
 mod whole;

@@ -1,5 +1,6 @@
 use irgym_protocol::choices::Plan;
 use irgym_protocol::codegen::Codegen;
+use irgym_protocol::os_text::from_text;
 use irgym_protocol::{Error, ErrorKind, Level, Pipeline, Result};
 
 use super::plan;
@@ -78,6 +79,17 @@ impl Optimiser {
         // SAFETY: both are live, and the module is ours to change.
         checked(ErrorKind::Usage, |error| unsafe {
             ffi::irgym_optimise(self.raw, module.raw_mut(), passes, text.into(), (&plan).into(), &mut changed, error)
+        })?;
+        module.check_diagnostics().map(|()| changed)
+    }
+
+    /// Runs function passes on the functions that have these names, and says whether they claim a change.
+    pub fn optimise_only(&self, module: &mut Module, names: &[String], passes: &str) -> Result<bool> {
+        let (names, mut changed) = (from_text(&names.join("\0")), false);
+        let names = names.as_encoded_bytes();
+        // SAFETY: both are live, and the module is ours to change.
+        checked(ErrorKind::Usage, |error| unsafe {
+            ffi::irgym_optimise_only(self.raw, module.raw_mut(), names.into(), passes.into(), &mut changed, error)
         })?;
         module.check_diagnostics().map(|()| changed)
     }

@@ -138,18 +138,10 @@ impl Cost {
     pub fn resolve(options: &Options, is_image: bool) -> Result<Self> {
         let engine = Engine::new(options.settings())?;
         let catalog = engine.catalog()?;
-        let cost = catalog.observation(options.cost_name(is_image))?;
+        let cost = catalog.cost(options.cost_name(is_image))?;
         let (plugin, space) = (cost.plugin(), cost.space());
-        if cost.rewards().is_empty() {
-            let costs: Vec<_> =
-                catalog.observations().filter(|it| !it.rewards().is_empty()).map(|it| it.name()).collect();
-            return Err(Error::usage(format_args!("{} is not a cost", cost.name()))
-                .note(format_args!("the costs are {}", costs.join(", "))));
-        }
         let mut given = options.settings().options;
-        for (name, value) in
-            space.hint("search-settings").iter().flat_map(|all| all.split(',')).filter_map(|it| it.split_once('='))
-        {
+        for (name, value) in space.search_settings() {
             given.entry(format!("{}.{name}", plugin.manifest.name)).or_insert_with(|| value.into());
         }
         let grantees = options.engine.project.as_ref().and_then(|project| project.spec().grantees);
