@@ -1,18 +1,19 @@
-"""CompilerGym's calling conventions on irgym's engine: `import irgym.compat as compiler_gym`.
+"""CompilerGym's calling conventions on irgym's engine.
 
-docs/migrating.md says what differs.
+`python -m irgym.compat SCRIPT` supplies this package as `compiler_gym`. docs/migrating.md says what differs.
 """
 
-from typing import Any
-
-from irgym import __version__, _registry
-from irgym._benchmark import make_benchmark
-from irgym._split import merge_benchmarks, split_benchmark_by_function
-from irgym.compat import datasets, envs, errors, spaces, wrappers
-from irgym.compat._env import LlvmEnv
-from irgym.compat._env import LlvmEnv as CompilerEnv
+from irgym import __version__
+from irgym.compat import _modules, datasets, envs, errors, spaces, wrappers
+from irgym.compat._folders import cache_path, site_data_path, transient_cache_path
+from irgym.compat._logging import get_debug_level, get_logging_level, set_debug_level
+from irgym.compat._random_search import random_search
 from irgym.compat._state import CompilerEnvState, CompilerEnvStateReader, CompilerEnvStateWriter
-from irgym.compat._validation import ValidationResult
+from irgym.compat._validation import ValidationResult, validate_states
+from irgym.compat.envs import COMPILER_GYM_ENVS, CompilerEnv, LlvmEnv
+from irgym.compat.envs.llvm import make_benchmark, merge_benchmarks, split_benchmark_by_function
+from irgym.compat.errors import ValidationError
+from irgym.compat.gym import make
 
 __all__ = [
     "COMPILER_GYM_ENVS",
@@ -21,24 +22,26 @@ __all__ = [
     "CompilerEnvStateReader",
     "CompilerEnvStateWriter",
     "LlvmEnv",
+    "ValidationError",
     "ValidationResult",
     "__version__",
+    "cache_path",
     "datasets",
     "envs",
     "errors",
+    "get_debug_level",
+    "get_logging_level",
     "make",
     "make_benchmark",
     "merge_benchmarks",
+    "random_search",
+    "set_debug_level",
+    "site_data_path",
     "spaces",
     "split_benchmark_by_function",
+    "transient_cache_path",
+    "validate_states",
     "wrappers",
 ]
 
-COMPILER_GYM_ENVS = list(_registry.IDS)
-
-
-def make(id: str = "llvm-v0", **arguments: Any) -> LlvmEnv:
-    """An env with four-value steps. It takes the arguments of `irgym.make`."""
-    env = LlvmEnv(**(_registry.arguments_of(id) | arguments))
-    env.spec = _registry.spec_of(id, "irgym.compat:LlvmEnv", arguments)
-    return env
+_modules.install()

@@ -12,6 +12,7 @@ from irgym import _native
 from irgym._observations import Form, Instances, ObservationSpec
 from irgym._session import Session, Settings, Specs
 from irgym.compat._cpu import cpu_info
+from irgym.errors import UsageError
 
 
 class LexedToken(NamedTuple):
@@ -65,6 +66,8 @@ class CompatSession(Session):
         }
 
         def describe(name: str) -> ObservationSpec:
+            if name.startswith("Inst2vec") and name not in declared:
+                raise UsageError(f"irgym has no space {name}\n  use Ir2VecSymbolic or Ir2VecFlowAware, or Programl")
             if name not in derived:
                 return declared[name]
             source, description, kind, translate = derived[name]

@@ -4,11 +4,12 @@ import csv
 import dataclasses
 import json
 import math
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
 from irgym._benchmark import PathLike
-from irgym.errors import InputError
+from irgym.errors import InputError, UsageError
 
 _COLUMNS = ["benchmark", "reward", "walltime", "commandline"]
 
@@ -23,7 +24,21 @@ class CompilerEnvState:
     reward: float | None = None
 
     def __post_init__(self) -> None:
-        self.benchmark = str(self.benchmark)
+        self.benchmark, self.walltime = str(self.benchmark), float(self.walltime)
+        self.reward = None if self.reward is None else float(self.reward)
+        if self.walltime < 0:
+            raise UsageError(f"a walltime must be 0 or more, not {self.walltime}")
+
+    @classmethod
+    def parse_obj(cls, fields: Mapping[str, Any]) -> "CompilerEnvState":
+        return cls(**fields)
+
+    @classmethod
+    def parse_raw(cls, text: str | bytes) -> "CompilerEnvState":
+        return cls(**json.loads(text))
+
+    def copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> "CompilerEnvState":
+        return dataclasses.replace(self, **(update or {}))
 
     @property
     def has_reward(self) -> bool:
@@ -82,7 +97,11 @@ class CompilerEnvStateReader:
 
     @staticmethod
     def read_paths(paths: Iterable[PathLike]) -> Iterator[CompilerEnvState]:
+        """The path `-` is standard input."""
         for path in paths:
+            if path == "-":
+                yield from CompilerEnvStateReader(sys.stdin)
+                continue
             with open(path, encoding="utf-8", newline="") as file:
                 yield from CompilerEnvStateReader(file)
 
@@ -93,14 +112,13 @@ class CompilerEnvStateReader:
                 columns = [cell.lower() for cell in row]
                 continue
             try:
-                cells = dict(zip(columns, row, strict=True))
-                walltime, reward = float(cells["walltime"]), float(cells["reward"]) if cells["reward"] else None
+                cells: dict[str, Any] = dict(zip(columns, row, strict=True))
+                cells.update(walltime=cells["walltime"] or 0, reward=cells["reward"] or None)
+                state = CompilerEnvState(**cells)
             except ValueError:
                 place = f"line {rows.line_num} of {getattr(self.f, 'name', 'the text')}"
                 raise InputError(f"{place} is not a state: that is {','.join(columns)}") from None
-            yield CompilerEnvState(
-                benchmark=cells["benchmark"], commandline=cells["commandline"], walltime=walltime, reward=reward
-            )
+            yield state
 
     def __enter__(self) -> "CompilerEnvStateReader":
         return self

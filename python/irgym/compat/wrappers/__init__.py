@@ -8,17 +8,25 @@ from irgym.compat.wrappers._benchmarks import (
     RandomOrderBenchmarks,
 )
 from irgym.compat.wrappers._core import ActionWrapper, CompilerEnvWrapper, ObservationWrapper, RewardWrapper, TimeLimit
+from irgym.compat.wrappers._history import Counter, ForkOnStep
+from irgym.compat.wrappers._running import RuntimePointEstimateReward, ValidateBenchmarkAfterEveryStep
+from irgym.compat.wrappers._sqlite import SynchronousSqliteLogger
 
 __all__ = [
     "ActionWrapper",
     "CommandlineWithTerminalAction",
     "CompilerEnvWrapper",
     "ConstrainedCommandline",
+    "Counter",
     "CycleOverBenchmarks",
     "CycleOverBenchmarksIterator",
+    "ForkOnStep",
     "IterateOverBenchmarks",
     "ObservationWrapper",
     "RandomOrderBenchmarks",
     "RewardWrapper",
+    "RuntimePointEstimateReward",
+    "SynchronousSqliteLogger",
     "TimeLimit",
+    "ValidateBenchmarkAfterEveryStep",
 ]

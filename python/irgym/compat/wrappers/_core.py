@@ -1,71 +1,81 @@
 """The base classes of wrappers, and the time limit."""
 
+import copy
+from collections import deque
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from irgym._actions import Action
 from irgym._observations import ObservationSpec
-from irgym.compat._env import Step, as_actions
+from irgym.compat._env import CompilerEnv, LlvmEnv, as_actions
+from irgym.compat.gym import _wrappers
+from irgym.compat.gym._core import Inner, Step, Wrapper
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class CompilerEnvWrapper:
+class _Shared(Inner):
+    """An attribute of the wrapped env, for assignment too."""
+
+    def __set__(self, wrapper: Any, value: Any) -> None:
+        # A `gym.Wrapper` in between would keep the value for itself.
+        is_plain = isinstance(wrapper.env, Wrapper) and not isinstance(wrapper.env, CompilerEnv)
+        setattr(wrapper.unwrapped if is_plain else wrapper.env, self._name, value)
+
+
+class CompilerEnvWrapper(Wrapper, CompilerEnv):
     """Passes everything on to `env`. A `step` goes through `multistep`, so that is the one to override."""
 
-    def __init__(self, env: Any) -> None:
-        self.env = env
+    @property
+    def observation_space(self) -> Any:
+        """Assign a name or a spec to choose the env's space, or a Gymnasium space to describe what this returns."""
+        own = vars(self).get("observation_space")
+        return self.env.observation_space if own is None else own
 
-    def reset(self, *args: Any, **kwargs: Any) -> Any:
-        return self.env.reset(*args, **kwargs)
+    @observation_space.setter
+    def observation_space(self, space: Any) -> None:
+        is_name = space is None or isinstance(space, str | ObservationSpec)
+        if is_name:
+            _Shared("observation_space").__set__(self, space)
+        vars(self)["observation_space"] = None if is_name else space
 
     def step(self, action: Action | Iterable[Action], *args: Any, **kwargs: Any) -> Step:
         return self.multistep(as_actions(action), *args, **kwargs)
 
     def multistep(self, actions: Iterable[Action], *args: Any, **kwargs: Any) -> Step:
-        actions = list(actions)
+        actions, given = list(actions), {name: value for name, value in kwargs.items() if value is not None}
         # A wrapper below may have overridden `step` alone.
-        if len(actions) == 1:
-            return self.env.step(actions[0], *args, **kwargs)  # type: ignore[no-any-return]
-        return self.env.multistep(actions, *args, **kwargs)  # type: ignore[no-any-return]
+        is_one = len(actions) == 1
+        step: Step = (
+            self.env.step(actions[0], *args, **given) if is_one else self.env.multistep(actions, *args, **given)
+        )
+        return step
 
     def fork(self) -> "Self":
-        """This wrapper's attributes, copied shallowly, around a fork of `env`."""
+        """This wrapper around a fork of `env`. Lists, dicts, sets and arrays are copied, and the rest is shared."""
         fork = object.__new__(type(self))
-        fork.__dict__.update(self.__dict__, env=self.env.fork())
+        for name, value in vars(self).items():
+            vars(fork)[name] = copy.copy(value) if isinstance(value, list | dict | set | deque | np.ndarray) else value
+        fork.env = self.env.fork()
         return fork
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "env" or name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self.env, name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        # A Gymnasium space, unlike a name, describes what this wrapper returns.
-        is_name = value is None or isinstance(value, str | ObservationSpec)
-        if name == "observation_space" and is_name:
-            self.__dict__.pop(name, None)
-            self.env.observation_space = value
-        elif name in ("benchmark", "observation_space_spec", "reward_space"):
-            setattr(self.env, name, value)
-        else:
-            super().__setattr__(name, value)
-
-    def __enter__(self) -> "Self":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}{self.env!r}>"
+_SHARED = """benchmark datasets episode_reward observation_space_spec reward_space reward_space_spec
+    runtime_observation_count runtime_warmup_runs_count""".split()  # noqa: SIM905
+for _name in {name for name in dir(LlvmEnv) if name[0] != "_"}.union(_SHARED) - set(dir(CompilerEnvWrapper)):
+    setattr(CompilerEnvWrapper, _name, (_Shared if _name in _SHARED else Inner)(_name))
 
 
 class ActionWrapper(CompilerEnvWrapper):
     """Override `action` to turn this wrapper's actions into those of `env`."""
 
     def action(self, action: Any) -> Any:
+        raise NotImplementedError
+
+    def reverse_action(self, action: Any) -> Any:
         raise NotImplementedError
 
     def multistep(self, actions: Iterable[Action], *args: Any, **kwargs: Any) -> Step:
@@ -89,44 +99,21 @@ class ObservationWrapper(CompilerEnvWrapper):
 class RewardWrapper(CompilerEnvWrapper):
     """Override `convert_reward` to change each reward. `episode_reward` is the sum of the changed ones."""
 
-    _total = 0.0
-
     def convert_reward(self, reward: Any) -> Any:
         raise NotImplementedError
 
-    @property
-    def episode_reward(self) -> float | None:
-        return None if self.env.episode_reward is None else self._total
-
-    def reset(self, *args: Any, **kwargs: Any) -> Any:
-        self._total = 0.0
-        return super().reset(*args, **kwargs)
-
     def multistep(self, actions: Iterable[Action], *args: Any, **kwargs: Any) -> Step:
+        before = self.unwrapped.episode_reward
         observation, reward, done, info = super().multistep(actions, *args, **kwargs)
         if reward is not None and not isinstance(reward, list):
             reward = self.convert_reward(reward)
-            self._total += reward
+            self.unwrapped.episode_reward = (before or 0.0) + reward
         return observation, reward, done, info
 
 
-class TimeLimit(CompilerEnvWrapper):
+class TimeLimit(CompilerEnvWrapper, _wrappers.TimeLimit):
     """Ends an episode after so many actions. A fork has as many left as its parent."""
-
-    def __init__(self, env: Any, max_episode_steps: int | None = None) -> None:
-        super().__init__(env)
-        self._max_episode_steps = max_episode_steps
-        self._elapsed_steps = 0
-
-    def reset(self, *args: Any, **kwargs: Any) -> Any:
-        self._elapsed_steps = 0
-        return super().reset(*args, **kwargs)
 
     def multistep(self, actions: Iterable[Action], *args: Any, **kwargs: Any) -> Step:
         actions = list(actions)
-        observation, reward, done, info = super().multistep(actions, *args, **kwargs)
-        self._elapsed_steps += len(actions)
-        if self._max_episode_steps is not None and self._elapsed_steps >= self._max_episode_steps:
-            info.setdefault("TimeLimit.truncated", not done)
-            done = True
-        return observation, reward, done, info
+        return self._counted(super().multistep(actions, *args, **kwargs), len(actions))
