@@ -13,21 +13,25 @@ from time import perf_counter
 from irgym.compat._tools import clang_path
 
 SCRIPTS = Path(__file__).resolve().parent.parent / "tests" / "compilergym_scripts"
-TIMEOUT = 120
+TIMEOUT = 60
 SOURCE = """
 static int square(int x) { return x * x; }
 int main(void) { int sum = 0; for (int i = 0; i < 10; i++) sum += square(i); return sum != 285; }
 """
 
-# CompilerGym's leaderboard always opens cbench-v1/qsort, so the program is installed as the whole of that dataset.
+# CompilerGym's leaderboard opens cbench-v1/qsort whatever it is to evaluate, and takes no folder as a dataset. So that
+# it downloads nothing, the program is installed as the whole of that dataset and of another.
 STAND_IN = """
 import shutil, sys, compiler_gym
 with compiler_gym.make("llvm-v0", benchmark="file://" + sys.argv[1]) as env:
-    dataset = env.datasets["cbench-v1"]
-    dataset.dataset_root.mkdir(parents=True)
-    shutil.copy(sys.argv[1], dataset.dataset_root / "qsort.bc")
-    dataset._tar_extracted_marker.touch()
-    dataset._manifest_path.write_text("benchmark://cbench-v1/qsort\\n")
+    for dataset in env.datasets["cbench-v1"], env.datasets["npb-v0"]:
+        dataset.dataset_root.mkdir(parents=True)
+        shutil.copy(sys.argv[1], dataset.dataset_root / "qsort.bc")
+        dataset._tar_extracted_marker.touch()
+        dataset._manifest_path.write_text(dataset.name + "/qsort")
+inputs = compiler_gym.site_data_path("llvm-v0/cbench-v1-runtime-data/runtime_data")
+inputs.mkdir(parents=True, exist_ok=True)
+(inputs / "unpacked").touch()
 """
 
 
@@ -35,8 +39,14 @@ def arguments_for(program: Path, dataset: str) -> dict[str, list[str]]:
     uri = program.as_uri()
     return {
         "random_search.py": [uri, "states.csv"],
-        "e_greedy.py": [f"--test_dataset={dataset}", "--n=2", "--novalidate"],
-        "brute_force.py": ["--env=llvm-codesize-v0", f"--benchmark={uri}", "--episode_length=3", "--nproc=2"],
+        "e_greedy.py": [f"--test_dataset={dataset}", "--n=2"],
+        # CompilerGym takes what follows `file:///` in this flag for the path.
+        "brute_force.py": [
+            "--env=llvm-codesize-v0",
+            f"--benchmark=file:///{program}",
+            "--episode_length=3",
+            "--nproc=2",
+        ],
         "custom_reward.py": [uri],
         "run_time.py": [str(program)],
     }
@@ -72,7 +82,7 @@ def run_all(library: str, python: list[str], arguments: dict[str, list[str]], fo
 
 def peer_python(peer: Path, program: Path, folder: Path) -> list[str]:
     """CompilerGym's Python, with datasets of its own in `folder` so that the installation is left as it is."""
-    shutil.copytree(peer / "site/llvm-v0", folder / "site/llvm-v0", True, shutil.ignore_patterns("benchmark"), os.symlink)
+    shutil.copytree(peer / "site", folder / "site", symlinks=True, ignore=shutil.ignore_patterns("benchmark"))
     python = [str(peer / "run"), "env", f"COMPILER_GYM_SITE_DATA={folder / 'site'}", "python"]
     has_run, said = run([*python, "-c", STAND_IN, str(program)], folder)
     if not has_run:
@@ -100,7 +110,7 @@ def main() -> None:
         have_run = run_all("irgym", ours, arguments_for(program, str(program.parent)), folder)
         if peer:
             theirs = peer_python(peer, program, folder)
-            have_run &= run_all("CompilerGym", theirs, arguments_for(program, "cbench-v1"), folder)
+            have_run &= run_all("CompilerGym", theirs, arguments_for(program, "npb-v0"), folder)
         else:
             print("CompilerGym is left out: `make bench PEER=DIR` runs the scripts under it too")
     sys.exit(0 if have_run else 1)

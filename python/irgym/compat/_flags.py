@@ -60,9 +60,12 @@ def define(module: str) -> None:
 
 
 def benchmark_from_flags() -> Benchmark | str | None:
-    """The program of `--benchmark`. A file is loaded."""
+    """The program of `--benchmark`. What follows `file:///` may be a relative path, as in CompilerGym."""
     name: str | None = FLAGS.benchmark
-    return make_benchmark(name) if name and name.startswith("file:///") else name
+    if not name or not name.startswith("file:///"):
+        return name
+    path = name.removeprefix("file:///")
+    return make_benchmark(path if os.path.isfile(path) else name)
 
 
 def connection_settings_from_flags() -> ConnectionOpts:

@@ -3,6 +3,7 @@
 import importlib
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -27,7 +28,13 @@ def install() -> None:
 def supply(root: str) -> None:
     """Makes `compiler_gym` or `gym` another name for its package here."""
     _supplied.add(root)
-    sys.modules[root] = sys.modules[_ROOTS[root]]
+    _replace(root, sys.modules[_ROOTS[root]])
+
+
+def _replace(name: str, module: ModuleType) -> None:
+    # Another thread that is importing this name keeps the module that is being replaced.
+    vars(sys.modules[name])["__getattr__"] = partial(getattr, module)
+    sys.modules[name] = module
 
 
 class _Module(ModuleType):
@@ -64,7 +71,7 @@ class _Finder:
     def exec_module(self, module: ModuleType) -> None:
         root, _, rest = module.__name__.partition(".")
         if root in _ROOTS:
-            sys.modules[module.__name__] = importlib.import_module(f"{_ROOTS[root]}.{rest}")
+            _replace(module.__name__, importlib.import_module(f"{_ROOTS[root]}.{rest}"))
             return
         path = _path_of(module.__name__)
         if path in FLAG_MODULES:

@@ -21,8 +21,8 @@ def score_those_that_start_with(first):
     with ConstrainedCommandline(env_from_flags(benchmark_from_flags()), FLAGS.actions) as env:
         for rest in itertools.product(range(env.action_space.n), repeat=FLAGS.episode_length - 1):
             env.reset()
-            env.multistep([first, *rest])
-            scores.append((env.episode_reward, env.action_space.commandline(env.actions)))
+            reward = sum(env.step(action)[1] for action in [first, *rest])
+            scores.append((reward, env.action_space.commandline(env.actions)))
     return scores
 
 
