@@ -42,7 +42,8 @@ def arguments_for(program: Path, dataset: str) -> dict[str, list[str]]:
         "e_greedy.py": [f"--test_dataset={dataset}", "--n=2"],
         # CompilerGym takes what follows `file:///` in this flag for the path.
         "brute_force.py": [
-            "--env=llvm-codesize-v0",
+            "--env=llvm-v0",
+            "--reward=IrInstructionCount",
             f"--benchmark=file:///{program}",
             "--episode_length=3",
             "--nproc=2",

@@ -244,6 +244,11 @@ def test_datasets_of_ones_own(make_compat, tmp_path):
     assert "files-v0" in env.datasets and "files-v0" not in make_compat().datasets
 
 
+def test_a_datasets_class_is_that_dataset(make_compat, tmp_path):
+    dataset = llvm.datasets.CsmithDataset(tmp_path)
+    assert dataset == make_compat().datasets["csmith-v0"] and dataset in llvm.datasets.get_llvm_datasets()
+
+
 def test_random_search_returns_an_env_at_the_best_state(make_compat, tmp_path):
     with compiler_gym.random_search(lambda: make_compat("llvm-ic-v0"), tmp_path, 1, patience=5, nproc=2) as env:
         assert env.actions and env.episode_reward >= 0 and (tmp_path / "optimized.bc").read_bytes() == env.bitcode

@@ -76,9 +76,10 @@ eval_llvm_instcount_policy(lambda env: setattr(env, "reward_space", "IrInstructi
 
 def test_a_brute_force_in_spawned_processes(run, make_compat, tmp_path):
     (tmp_path / "a.c").write_text(SOURCE)
-    printed = run(SCRIPTS / "brute_force.py", "--env=llvm-codesize-v0", "--benchmark=file:///a.c", "--episode_length=2")
+    given = ["--env=llvm-v0", "--reward=IrInstructionCount", "--benchmark=file:///a.c", "--episode_length=2"]
+    printed = run(SCRIPTS / "brute_force.py", *given)
     reward, flags = re.search(r"^9 sequences.*\nbest (\d+): (.*)", printed).groups()
-    env = make_compat("llvm-codesize-v0")
+    env = make_compat(reward_space="IrInstructionCount")
     env.reset(tmp_path / "a.c")
     assert env.multistep(flags.split())[1] == int(reward) > 0
 

@@ -85,6 +85,16 @@ def test_the_runtime_reward_is_the_fall_in_the_estimate(make_compat):
     assert env.step(103)[1] == 7 and sizes == [2] * 5
 
 
+def test_a_runtime_reward_that_is_added_during_an_episode_times_the_next_start(make_compat):
+    env, estimates = make_compat(), iter([5, 4, 10, 4])
+    env.reset()
+    env.step(103)
+    env = wrappers.RuntimePointEstimateReward(env, runtime_count=1, estimator=lambda _: next(estimates))
+    assert env.step(53)[1] == 1
+    env.reset()
+    assert env.step(53)[1] == 6
+
+
 @pytest.fixture
 def fragile(tmp_path):
     """A program that exits with 0 until `-mem2reg` has run, and then with 1."""

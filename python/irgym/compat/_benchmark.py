@@ -48,7 +48,8 @@ class BenchmarkUri(_benchmark.BenchmarkUri):
 
     @property
     def path(self) -> str:
-        return urlsplit(self).path
+        # A file's name may have `?` and `#` in it.
+        return super().path if self.scheme == "file" else urlsplit(self).path
 
     @property
     def params(self) -> dict[str, list[str]]:

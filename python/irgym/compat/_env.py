@@ -2,19 +2,16 @@
 
 import copy
 import dataclasses
-import math
 import shlex
 import time
 from collections.abc import Iterable
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import gymnasium
 import numpy as np
 
 from irgym import __version__
 from irgym._actions import Action, ActionSpace
-from irgym._base import BaseEnv, failure_info, name_of
 from irgym._benchmark import PathLike
 from irgym._observations import ObservationSpec
 from irgym._programs import BenchmarkLike, programs_of
@@ -22,17 +19,14 @@ from irgym._rewards import RewardSpec
 from irgym._saved import SavedState
 from irgym.compat._benchmark import Benchmark, adopted, looking_up
 from irgym.compat._command_line import make_benchmark, make_benchmark_from_command_line
-from irgym.compat._datasets import Datasets
 from irgym.compat._hints import OptionalArgumentValue
-from irgym.compat._observations import CompatSession
+from irgym.compat._measuring import EnvWithSpaces, StepFailed
 from irgym.compat._paths import left_out
-from irgym.compat._rewards import PluginReward, Reward, RuntimeReward
 from irgym.compat._state import CompilerEnvState, same_reward
 from irgym.compat._validation import ValidationResult
-from irgym.compat._views import ObservationSpaceSpec, ObservationView, RewardView, Spaces
 from irgym.compat.gym._core import Env, Step
 from irgym.compat.spaces import Commandline
-from irgym.errors import CommandError, Error, LlvmError, PluginError, UsageError
+from irgym.errors import LlvmError, UsageError
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -51,34 +45,21 @@ class CompilerEnv(Env):
     """The class of `LlvmEnv` and of its wrappers."""
 
 
-class LlvmEnv(BaseEnv, CompilerEnv):
+class LlvmEnv(EnvWithSpaces, CompilerEnv):
     """It has no observation or reward space until one is given. docs/python.md describes the arguments."""
 
     metadata: Any = {"render.modes": ["human", "ansi"]}  # noqa: RUF012
     action_space: Commandline
-    datasets: Datasets
     version = __version__
     episode_start_time = 0.0
     make_benchmark = staticmethod(make_benchmark)
     make_benchmark_from_command_line = staticmethod(make_benchmark_from_command_line)
-    _spec: ObservationSpaceSpec | None
     _has_failed = False
-    _total = 0.0
     _actions_at_close: tuple[int | str, ...] = ()
-    _session_class = CompatSession
     _default_actions = "compilergym"
     _baselines = "pipeline"
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> "Self":
-        # Here, because unpickling does not call `__init__`, and an older pickle has none of these.
-        env = super().__new__(cls)
-        env.datasets, env._observation_specs, env._reward_specs = Datasets(), {}, {}
-        return env
-
     def __init__(self, *args: Any, connection_settings: object = None, **kwargs: Any) -> None:
-        self._observation_specs: dict[str, ObservationSpaceSpec | None]
-        self._reward_specs: dict[str, Reward | None]
-        self._rewarded = ()
         with looking_up():
             super().__init__(*args, **kwargs)
 
@@ -98,52 +79,6 @@ class LlvmEnv(BaseEnv, CompilerEnv):
     def benchmark(self, benchmark: BenchmarkLike) -> None:
         with looking_up():
             self._programs = programs_of(self._resolved(benchmark), self._extras)
-
-    @property
-    def observation(self) -> ObservationView:
-        return ObservationView(self._observation_spaces(), self._observe)
-
-    @property
-    def reward(self) -> RewardView:
-        return RewardView(self._reward_spaces(), self._reward, self._start_reward)
-
-    @property
-    def observation_space(self) -> gymnasium.Space[Any] | None:
-        """Assign a name, a spec or None. What comes back is the Gymnasium space."""
-        return self._spec.space if self._spec else None
-
-    @observation_space.setter
-    def observation_space(self, space: str | ObservationSpec | None) -> None:
-        self._set_observation(space)
-
-    @property
-    def observation_space_spec(self) -> ObservationSpaceSpec | None:
-        return self._spec
-
-    @observation_space_spec.setter
-    def observation_space_spec(self, space: str | ObservationSpec | None) -> None:
-        self._set_observation(space)
-
-    @property
-    def reward_space_spec(self) -> RewardSpec | None:
-        return self.reward_space
-
-    @reward_space_spec.setter
-    def reward_space_spec(self, space: str | RewardSpec | None) -> None:
-        self._set_reward(space)
-
-    @property
-    def reward_range(self) -> tuple[float, float]:
-        return self.reward_space.range if self.reward_space else (-math.inf, math.inf)
-
-    @property
-    def episode_reward(self) -> float | None:
-        """The sum of the env's reward since the reset, or None if it has no reward space. A wrapper may adjust it."""
-        return self._total if self._rewarded else None
-
-    @episode_reward.setter
-    def episode_reward(self, total: float | None) -> None:
-        self._total = total or 0.0
 
     @property
     def actions(self) -> list[int | str]:
@@ -211,7 +146,7 @@ class LlvmEnv(BaseEnv, CompilerEnv):
             self._set_reward(reward_space)
         with looking_up():
             self._start(None if benchmark is None else self._resolved(benchmark))
-        self._start_accounts()
+        self._note_start()
         return self._observe(self._spec.id) if self._spec else None
 
     def step(
@@ -242,7 +177,7 @@ class LlvmEnv(BaseEnv, CompilerEnv):
         try:
             values, earned, changed, done = self._advance(list(actions), specs, earners)
             info: dict[str, Any] = {"TimeLimit.truncated": True} if done else {}
-        except _StepFailed as failure:
+        except StepFailed as failure:
             values = [copy.deepcopy(spec.default_value) for spec in specs]
             earned = [float(earner.reward_on_error(self._earned_by(earner))) for earner in earners]
             changed, done, info, self._has_failed = failure.changed, True, failure.info, True
@@ -265,7 +200,7 @@ class LlvmEnv(BaseEnv, CompilerEnv):
     def restore_state(self, state: SavedState | PathLike) -> None:
         """A reward of your own counts from the restored state."""
         super().restore_state(state)
-        self._start_accounts()
+        self._note_start()
         self._total = self._total_in_engine()
 
     def fork(self) -> "Self":
@@ -273,7 +208,7 @@ class LlvmEnv(BaseEnv, CompilerEnv):
         if self._env is None and self._actions_at_close and self._current:
             actions, total = self.actions, self._total
             self._begin(self._current)
-            self._start_accounts()
+            self._note_start()
             self._take(actions)
             self._total = total
         elif self._env is None:
@@ -337,11 +272,6 @@ class LlvmEnv(BaseEnv, CompilerEnv):
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(left_out(f"{type(self).__name__}.{name}"))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_total" not in state:
-            self._total = self._total_in_engine()
-
     def _action_space_of(self, actions: str | Iterable[Action] | ActionSpace) -> Commandline:
         return Commandline(actions)
 
@@ -351,106 +281,9 @@ class LlvmEnv(BaseEnv, CompilerEnv):
             return owner if benchmark in self.datasets else owner.benchmark(benchmark)
         return benchmark
 
-    def _copy(self) -> "Self":
-        fork = super().fork()
-        fork.datasets = copy.copy(self.datasets)
-        fork._observation_specs = {name: copy.copy(spec) for name, spec in self._observation_specs.items()}
-        fork._spec = self._spec and fork._observation_specs.get(self._spec.id)
-        # A reward that refers to this env must refer to the fork, and not to a third env.
-        fork._reward_specs = {
-            name: copy.copy(spec) if isinstance(spec, PluginReward) else copy.deepcopy(spec, {id(self): fork})
-            for name, spec in self._reward_specs.items()
-        }
-        return fork
-
-    def _observation_spaces(self) -> Spaces[ObservationSpaceSpec]:
-        return Spaces(self._observation_specs, lambda: self._open().observations, ObservationSpaceSpec)
-
-    def _reward_spaces(self) -> Spaces[Reward]:
-        return Spaces(self._reward_specs, lambda: self._open().rewards, PluginReward)
-
-    def _observation_spec(self, space: str | ObservationSpec) -> ObservationSpaceSpec:
-        """A derived space that has not been added is added."""
-        if isinstance(space, ObservationSpaceSpec) and space.id != space.base_id:
-            self._observation_specs.setdefault(space.id, space)
-        return self._observation_spaces()[name_of(space)]
-
-    def _reward_spec(self, space: str | RewardSpec) -> Reward:
-        """A reward of the script's own that has not been added is added."""
-        if isinstance(space, Reward) and not isinstance(space, PluginReward) and space.name not in self._reward_specs:
-            self.reward.add_space(space)
-        return self._reward_specs.get(name_of(space)) or self._reward_spaces()[name_of(space)]
-
-    def _set_observation(self, space: str | ObservationSpec | None) -> None:
-        self._spec = None if space is None else self._observation_spec(space)
-
-    def _set_reward(self, space: str | RewardSpec | None) -> None:
-        before, self._rewarded = self._rewarded, () if space is None else (self._reward_spec(space).name,)
-        if self._rewarded != before:
-            self._total = self._total_in_engine()
-
-    def _observe(self, name: str) -> Any:
-        spec = self._observation_spec(name)
-        return spec.translate(super()._observe(spec.base_id))
-
-    def _reward(self, name: str) -> float:
-        earner = self._reward_spec(name)
-        if isinstance(earner, PluginReward):
-            return super()._reward(name)
-        return earner.update(None, [self._observe(space) for space in earner.observation_spaces], self.observation)
-
-    def _start_accounts(self) -> None:
-        self.episode_start_time, self._has_failed, self._total, self._actions_at_close = time.time(), False, 0.0, ()
-        for earner in list(filter(None, self._reward_specs.values())):
-            self._start_reward(earner)
-
-    def _start_reward(self, earner: Reward) -> None:
-        if self._env and not isinstance(earner, PluginReward):
-            earner.reset(benchmark=self.benchmark, observation_view=self.observation)
-
-    def _total_in_engine(self) -> float:
-        return self._given_by_engine(self._reward_spec(self._rewarded[0])) if self._rewarded else 0.0
-
-    def _given_by_engine(self, earner: Reward) -> float:
-        return self._env.episode_reward(earner.name) if self._env and isinstance(earner, PluginReward) else 0.0
-
-    def _earned_by(self, earner: Reward) -> float:
-        return self._total if earner.name in self._rewarded else self._given_by_engine(earner)
-
-    def _advance(
-        self, actions: list[Action], specs: list[ObservationSpaceSpec], earners: list[Reward]
-    ) -> tuple[list[Any], list[float], bool, bool]:
-        """The observations, the rewards, whether the module changed, and whether the step limit is reached."""
-        names = [earner.name for earner in earners if isinstance(earner, PluginReward)]
-        needed = [*specs, *(self._observation_spec(space) for it in earners for space in it.observation_spaces)]
-        changed, is_at_limit, raw, given, error = self._episode().step(actions, [it.source for it in needed], names)
-        if error:
-            # The program ran at the reset, so it is the actions that broke it.
-            is_broken = isinstance(error, CommandError | PluginError) and any(
-                isinstance(earner, RuntimeReward) for earner in earners
-            )
-            raise _StepFailed(error, changed) if is_broken or isinstance(error, LlvmError) else error
-        declared = self._open().observations
-        values = (it.translate(declared[it.base_id].translate(value)) for it, value in zip(needed, raw, strict=True))
-        observed, earned = [next(values) for _ in specs], []
-        for earner in earners:
-            if isinstance(earner, PluginReward):
-                earned.append(given.pop(0))
-            else:
-                inputs = [next(values) for _ in earner.observation_spaces]
-                earned.append(float(earner.update(actions, inputs, self.observation)))
-            if earner.name in self._rewarded:
-                self._total += earned[-1]
-        return observed, earned, changed, is_at_limit
-
-    def _take(self, actions: Iterable[Action]) -> None:
-        self._advance_or_raise(list(actions), [self._reward_spec(name) for name in self._rewarded])
-
-    def _advance_or_raise(self, actions: list[Action], earners: list[Reward]) -> None:
-        try:
-            self._advance(actions, [], earners)
-        except _StepFailed as failure:
-            raise failure.error from None
+    def _note_start(self) -> None:
+        self.episode_start_time, self._has_failed, self._actions_at_close = time.time(), False, ()
+        self._reset_rewards()
 
     def _validate_own(self, state: SavedState | PathLike | None) -> ValidationResult:
         found, current = super().validate(state), self.state if state is None else None
@@ -475,15 +308,6 @@ class LlvmEnv(BaseEnv, CompilerEnv):
         return dataclasses.replace(
             result, problems=result.problems + wrong, reward_validated=True, reward_validation_failed=is_wrong
         )
-
-
-class _StepFailed(Exception):
-    """A step ended the episode with an error."""
-
-    def __init__(self, error: Error, changed: bool) -> None:
-        self.error, self.changed = error, changed
-        plain = {"error_type": type(error).__name__, "error_details": str(error)}
-        self.info = failure_info(error) if isinstance(error, LlvmError) else plain
 
 
 def _checked(name: str, count: int, least: int) -> int:

@@ -4,6 +4,7 @@ _LAYOUT = {
     ".": "envs.compiler_env",
     "._command_line": "envs.llvm.benchmark_from_command_line",
     "._connection": "service service.connection",
+    "._dataset_classes": "envs.llvm.datasets",
     "._features": "third_party.autophase third_party.llvm.instcount",
     "._flags": "util.flags.benchmark_from_flags util.flags.env_from_flags",
     "._folders": "util.runfiles_path util.temporary_working_directory",
@@ -59,7 +60,7 @@ _INSTEAD = {
     "raw_step": "use env.multistep(actions, observation_spaces, reward_spaces)",
     "bin": "use the irgym command: `irgym --help` lists what it does",
     "inst2vec": "use the observation Ir2VecSymbolic or Ir2VecFlowAware",
-    "datasets TarDataset TarDatasetWithManifest tar_dataset activate deactivate delete require download": "use "
+    "cbench TarDataset TarDatasetWithManifest tar_dataset activate deactivate delete require download": "use "
     "env.datasets[NAME], and list archives of your own in $IRGYM_HOME/datasets.toml",
     "specs observation_spaces reward_spaces": "use env.observation.spaces, env.reward.spaces and env.action_space",
     "executor thread_pool parallelization": "use concurrent.futures",

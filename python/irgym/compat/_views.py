@@ -129,13 +129,10 @@ class ObservationView(View[Any, Any]):
 class RewardView(View[Any, float]):
     spaces: Spaces[Reward]
 
-    def __init__(
-        self, spaces: Spaces[Reward], measure: Callable[[str], float], start: Callable[[Reward], None]
-    ) -> None:
+    def __init__(self, spaces: Spaces[Reward], measure: Callable[[str], float], add: Callable[[Reward], None]) -> None:
         super().__init__(spaces, measure)
-        self._start = start
+        self._add = add
 
     def add_space(self, space: Reward) -> None:
-        """Adds a reward, in place of any that has its name. During an episode it counts from the current state."""
-        self._start(space)
-        self.spaces[space.name] = space
+        """Adds a reward, in place of any that has its name."""
+        self._add(space)
