@@ -279,5 +279,8 @@ def test_the_envs_spaces_are_of_both_libraries_classes(make_compat):
     env = make_compat("llvm-autophase-ic-v0")
     assert all(isinstance(env.action_space, it) for it in (spaces.NamedDiscrete, spaces.Discrete, gym.spaces.Discrete))
     assert all(isinstance(env.observation_space, it) for it in (spaces.Box, gym.spaces.Box))
+    assert isinstance(gym.spaces.flatten_space(env.action_space), gym.spaces.Box)
+    assert np.array(7) in env.observation.spaces["IrInstructionCount"].space
+    assert gym.spaces.Box(0, np.inf, (2,), np.uint8).high.tolist() == [255, 255]
     assert isinstance(env.reward_space, spaces.Reward) and env.reward_space.reward_on_error(2) == -2
     assert (env.action_space.from_string("-mem2reg"), env.action_space.from_string(["-mem2reg"])) == (103, [103])

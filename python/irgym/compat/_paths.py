@@ -36,7 +36,7 @@ _LAYOUT = {
     ".gym._seeding": "gym.utils.seeding",
     ".gym._wrappers": "gym.wrappers gym.wrappers.time_limit",
     "gymnasium.error": "gym.error",
-    "gymnasium.spaces": """gym.spaces gym.spaces.box gym.spaces.dict gym.spaces.discrete gym.spaces.multi_binary
+    ".gym._spaces": """gym.spaces gym.spaces.box gym.spaces.dict gym.spaces.discrete gym.spaces.multi_binary
         gym.spaces.multi_discrete gym.spaces.space gym.spaces.tuple gym.spaces.utils""",
 }
 

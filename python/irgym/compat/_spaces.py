@@ -8,10 +8,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from irgym.compat.gym import _spaces
 from irgym.errors import UnknownNameError, UsageError
 
 
-class Box(gymnasium.spaces.Box):
+class Box(_spaces.Box):
     def __init__(self, low: Any, high: Any, name: str = "", shape: Any = None, dtype: Any = np.float32) -> None:
         super().__init__(low, high, shape, dtype)
         self.name = name

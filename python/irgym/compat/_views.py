@@ -37,7 +37,9 @@ class ObservationSpaceSpec(ObservationSpec):
         self.default_value = spec.default_value
         self.translate = _chained
         self.to_string: Callable[[Any], str] = str
-        self.space = _named(spec.space, spec.id) if isinstance(spec.space, gymnasium.spaces.Box) else spec.space
+        self.space = spec.space
+        if isinstance(spec.space, gymnasium.spaces.Box):
+            self.space = Box(spec.space.low, spec.space.high, spec.id, dtype=spec.space.dtype)
 
     def make_derived_space(
         self,
@@ -69,12 +71,6 @@ class ObservationSpaceSpec(ObservationSpec):
 
     def __repr__(self) -> str:
         return f"ObservationSpaceSpec({self.id})"
-
-
-def _named(box: gymnasium.spaces.Box, name: str) -> Box:
-    # Wrappers join these bounds to floats, and the greatest int64 does not survive the way back.
-    high = np.minimum(box.high, 2**62) if box.dtype == np.int64 else box.high
-    return Box(box.low, high, name, dtype=box.dtype)
 
 
 def _chained(value: Any, functions: tuple[Callable[[Any], Any], ...] = ()) -> Any:

@@ -48,10 +48,8 @@ class CompilerEnvWrapper(Wrapper, CompilerEnv):
     def multistep(self, actions: Iterable[Action], *args: Any, **kwargs: Any) -> Step:
         actions, given = list(actions), {name: value for name, value in kwargs.items() if value is not None}
         # A wrapper below may have overridden `step` alone.
-        is_one = len(actions) == 1
-        step: Step = (
-            self.env.step(actions[0], *args, **given) if is_one else self.env.multistep(actions, *args, **given)
-        )
+        take, taken = (self.env.step, actions[0]) if len(actions) == 1 else (self.env.multistep, actions)
+        step: Step = take(taken, *args, **given)
         return step
 
     def fork(self) -> "Self":
