@@ -7,13 +7,12 @@ use fastrand::Rng;
 use irgym::{Action, ActionSpace, Engine, Env, ProgramSpec, Selection, Value, in_parallel};
 
 use crate::harness::{program, settings};
-use crate::ratio::{Target, medians, report_times, time};
+use crate::ratio::{Target, report_times, time};
 
 const PROGRAMS: [&str; 10] =
     ["avl", "base64", "calculator", "chess", "dijkstra", "huffman", "json", "lisp", "regex", "sha256"];
 const LISTS: usize = 200;
 const LENGTH: usize = 20;
-const ROUNDS: usize = 3;
 
 type Values = Vec<Vec<Option<Arc<Value>>>>;
 
@@ -35,12 +34,14 @@ pub fn run() {
     let cores = std::thread::available_parallelism().unwrap();
     for (kind, lists) in [("unrelated", &unrelated), ("mutants of 10", &mutants), ("-Oz and 5 more", &after_oz)] {
         for spaces in [&["IrInstructionCount"][..], &["FlashBytes", "IrInstructionCount"]] {
-            let (mut looped, mut scored) = (Vec::new(), Vec::new());
-            for threads in [1, cores.get()] {
-                let by_loop = || time(|| looped = by_a_loop(lists, spaces, threads));
-                let times = medians(ROUNDS, by_loop, || time(|| scored = by_score(lists, spaces, cores)));
-                assert!(looped == scored, "the values differ");
-                report_times(&format!("{kind}, {}: {threads} loop(s) / score", spaces[0]), times, Target::AtLeast(3.0));
+            let [mut looped, mut side_by_side, mut scored]: [Values; 3] = Default::default();
+            // Each takes seconds, which evens out the machine's noise.
+            let one = time(|| looped = by_a_loop(lists, spaces, 1));
+            let ours = time(|| scored = by_score(lists, spaces, cores));
+            let all = time(|| side_by_side = by_a_loop(lists, spaces, cores.get()));
+            assert!(looped == scored && side_by_side == scored, "the values differ");
+            for (rival, time) in [("a loop", one), ("a loop a core", all)] {
+                report_times(&format!("{kind}, {}: {rival} / score", spaces[0]), [time, ours], Target::AtLeast(3.0));
             }
         }
     }
