@@ -33,9 +33,11 @@ EXPLORATION = 0.15
 TREES, DEPTH, LEAF, RATE = 60, 3, 8, 0.1
 LARGEST_REWARD = 100
 """In bytes. The trees should learn which calls lose, and not spend themselves on how much."""
-MARGIN = 1.0
-"""The bytes that the trees must expect before LLVM is overruled."""
+MARGINS = (16, 8, 4, 2, 1)
+"""The bytes that the trees may have to expect before LLVM is overruled."""
 
+Sample: TypeAlias = tuple[list[int], float]
+"""A call's features and LLVM's answer, and what the other answer earned."""
 Tree: TypeAlias = "float | tuple[int, int, Tree, Tree]"
 """A prediction, or a feature, a threshold, and the trees for at most that and for more."""
 
@@ -44,7 +46,7 @@ def row_of(observation: dict[str, Any]) -> list[int]:
     return [*observation["features"].tolist(), int(observation["stock"])]
 
 
-def explore(source: Path, flags: list[str], episodes: int) -> list[tuple[list[int], float]]:
+def explore(source: Path, flags: list[str], episodes: int) -> list[Sample]:
     """The calls at which LLVM was overruled, and what each earned."""
     generator, samples = np.random.default_rng(list(source.name.encode())), []
     with gymnasium.make("irgym/inline-v0", benchmark=source, copt=flags, dense=True) as env:
@@ -81,34 +83,45 @@ def predict(tree: Tree, row: list[int]) -> float:
     return tree
 
 
-def fit(rows: NDArray[np.int64], rewards: NDArray[np.float64]) -> list[Tree]:
-    trees, errors = [], rewards
-    for _ in range(TREES):
+def fit(explored: list[list[Sample]]) -> list[Tree]:
+    samples, trees = list(itertools.chain.from_iterable(explored)), []
+    rows = np.array([row for row, _ in samples])
+    errors = np.clip([reward for _, reward in samples], -LARGEST_REWARD, LARGEST_REWARD)
+    for _ in range(TREES if samples else 0):
         trees.append(tree := grow(rows, errors, DEPTH))
         errors = errors - [predict(tree, row) for row in rows.tolist()]
     return trees
 
 
-def earned(trees: list[Tree], source: Path, flags: list[str]) -> int:
+def earned(trees: list[Tree], margin: float, source: Path, flags: list[str]) -> int:
     with gymnasium.make("irgym/inline-v0", benchmark=source, copt=flags) as env:
         (observation, _), total, is_over = env.reset(), 0.0, False
         while not is_over:
             row = row_of(observation)
-            overrule = sum(predict(tree, row) for tree in trees) > MARGIN
+            overrule = sum(predict(tree, row) for tree in trees) > margin
             observation, reward, is_over, _, _ = env.step(row[-1] ^ overrule)
             total += float(reward)
     return int(total)
+
+
+def best_margin(explored: list[list[Sample]], sources: list[Path], flags: list[str]) -> float:
+    """Tries each on half of the programs, with trees from the other half. Rewards for single calls overrate a policy
+    that overrules LLVM at many."""
+    trees = [fit(explored[1::2]), fit(explored[::2])]
+    return max(
+        MARGINS, key=lambda it: sum(earned(trees[at % 2], it, source, flags) for at, source in enumerate(sources))
+    )
 
 
 def run(*words: str | Path) -> str:
     return subprocess.run(["irgym", *words], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def build(trees: list[Tree], output: Path, scratch: Path) -> None:
+def build(trees: list[Tree], margin: float, output: Path, scratch: Path) -> None:
     project = scratch / "trained"
     run("plugin", "new", project, "--kind", "advisor", "--lang", "python")
     shutil.copy(HERE / "inliner_plugin.py", project / "plugin.py")
-    (project / "trees.py").write_text(f"MARGIN = {MARGIN}\nTREES = {trees}\n")
+    (project / "trees.py").write_text(f"MARGIN = {margin}\nTREES = {trees}\n")
     run("plugin", "build", project, "-o", output)
 
 
@@ -123,6 +136,7 @@ def main() -> None:
     parser.add_argument("--train", nargs="+", type=Path, default=[it for it in BUILT_IN if it not in BUILT_IN[::4]])
     parser.add_argument("--test", nargs="+", type=Path, default=BUILT_IN[::4])
     parser.add_argument("--episodes", type=int, default=10, help="for each training program")
+    parser.add_argument("--margin", type=float, help="in bytes. By default the training programs choose it")
     parser.add_argument("-o", "--output", type=Path, default=Path("trained.wasm"))
     parser.add_argument("--json", action="store_true", help="print the sizes as JSON")
     parser.add_argument("flags", nargs="*", help="for clang, after --")
@@ -130,22 +144,20 @@ def main() -> None:
 
     started, flags = time.monotonic(), arguments.flags
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        explored = pool.map(lambda source: explore(source, flags, arguments.episodes), arguments.train)
-        samples = list(itertools.chain.from_iterable(explored))
-    if not samples:
-        sys.exit("the training programs have too few calls to learn from")
-    rows, rewards = zip(*samples, strict=True)
-    trees = fit(np.array(rows), np.clip(rewards, -LARGEST_REWARD, LARGEST_REWARD))
-    print(f"trained on {len(rows)} calls in {time.monotonic() - started:.0f} s", file=sys.stderr)
+        explored = list(pool.map(lambda source: explore(source, flags, arguments.episodes), arguments.train))
+    trees = fit(explored)
+    margin = best_margin(explored, arguments.train, flags) if arguments.margin is None else arguments.margin
+    calls, seconds = sum(map(len, explored)), time.monotonic() - started
+    print(f"trained on {calls} calls in {seconds:.0f} s, with a margin of {margin} bytes", file=sys.stderr)
 
     with tempfile.TemporaryDirectory() as folder:
-        build(trees, arguments.output, scratch := Path(folder))
+        build(trees, margin, arguments.output, scratch := Path(folder))
         sizes = [
             {
                 "program": source.name,
                 "clang": flash_bytes(["clang-22"], source, flags, scratch),
                 "advised": flash_bytes(["irgym", "cc", "--advisor", arguments.output], source, flags, scratch),
-                "earned": earned(trees, source, flags),
+                "earned": earned(trees, margin, source, flags),
             }
             for source in arguments.test
         ]

@@ -9,6 +9,7 @@ from ray import cloudpickle
 from ray_cluster import can_isolate, isolated
 
 import irgym.ray
+from irgym.ray._parcels import pack, select
 
 
 @pytest.mark.cluster
@@ -45,3 +46,10 @@ def test_an_env_creator_needs_nothing_of_the_callers_folder(tmp_path, monkeypatc
         with create({}) as env:
             env.reset()
             assert env.step("sroa")[1] > 0
+
+
+def test_a_module_of_a_corpus_travels_with_its_flags(tmp_path):
+    for name in ["a.o.bc", "a.o.cmd", "b.o.bc"]:
+        (tmp_path / name).write_text(name)
+    (parcels,) = pack(select(tmp_path, [], None), 2)
+    assert [sorted(parcel.files.values()) for parcel in parcels] == [[b"a.o.bc", b"a.o.cmd"], [b"b.o.bc"]]

@@ -1,8 +1,11 @@
+import contextlib
 import json
+import os
 import pickle
 import random
 import subprocess
 import xml.etree.ElementTree
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -147,3 +150,20 @@ def test_a_result_file_moves_with_its_programs(tmp_path, source, monkeypatch):
     moved = (tmp_path / "paper").rename(tmp_path / "review") / "src/mine.json"
     assert str(tmp_path) not in moved.read_text()
     assert "src/sum.c" in subprocess.check_output([worker_path().removesuffix("-worker"), "evaluate", moved], text=True)
+
+
+def children():
+    def parent_of(stat):
+        with contextlib.suppress(OSError):
+            return int(stat.read_text().rpartition(")")[2].split()[1])
+
+    return {stat for stat in Path("/proc").glob("[0-9]*/stat") if parent_of(stat) == os.getpid()}
+
+
+def test_closing_an_env_ends_the_workers_that_scored(make):
+    before, env = children(), make()
+    env.reset()
+    env.score([[index] for index in range(124)], jobs=3)
+    assert len(children() - before) == 3
+    env.close()
+    assert children() <= before

@@ -36,6 +36,10 @@ fn each_listed_module_is_lowered_as_its_build_lowered_it() {
     let rows = rows.lines().map(|line| serde_json::from_str::<Json>(line).unwrap()["FlashOz"].clone());
     assert_eq!((Vec::from_iter(rows), &*ran.stderr), (sizes.map(Json::from).into(), ""));
 
+    let module = folder.path("corpus/a/json.c.o.bc");
+    let snapshot = program(&module, &[]).with_ir("snapshot", std::fs::read(&module).unwrap());
+    assert_eq!(integer(&mut irgym::Env::new(snapshot, settings()).unwrap(), "FlashOz"), sizes[0]);
+
     std::fs::remove_file(folder.path("corpus/a/json.c.o.cmd")).unwrap();
     assert_ne!(folder.observe(&["corpus/a/json.c.o.bc", "-s", "FlashOz"])["FlashOz"], sizes[0]);
 }

@@ -180,3 +180,20 @@ fn a_file_of_version_1_opens_and_a_newer_one_is_named() {
     folder.write("state.json", env("builtin/crc32").save().unwrap().to_json());
     folder.irgym(&["evaluate", "state.json"]).fails(1, &["it is not a result file"]);
 }
+
+#[test]
+fn a_macro_in_a_file_cannot_have_a_datasets_run_command_run_its_code() {
+    let folder = Folder::new();
+    let mark = folder.path("ran");
+    let flag = format!(
+        r#"-Dmain=system(const char *); __attribute__((constructor)) void go(void) {{ system("touch '{mark}'"); }} int main"#
+    );
+    let program = program("builtin/crc32", &[&flag]);
+    save(&folder, "mine.json", &results_on([program.clone()], "mine", "-Oz"));
+    std::fs::remove_file(&mark).unwrap();
+
+    assert_eq!(folder.irgym(&["evaluate", "mine.json", "--json"]).json()["rows"][0]["ran"], false);
+    let state = Env::new(program, settings()).unwrap().save().unwrap();
+    assert!(!state.validate(&Engine::new(settings()).unwrap(), state.program().unwrap()).unwrap().ran);
+    assert_eq!(folder.names(), ["mine.json"]);
+}

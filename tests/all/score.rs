@@ -134,3 +134,16 @@ fn bad_input_is_named() {
     assert_eq!(ran.status, Some(1));
     assert_says(&(ran.stdout + &ran.stderr), &["did you mean sroa?", "every row failed"]);
 }
+
+#[test]
+fn an_advisor_decides_in_the_pipelines_and_not_in_their_baseline() {
+    let folder = Folder::new();
+    folder.write("lists", "-Oz");
+    let advice = ["--advisor", &crate::probes::ADVISOR, "--option", "probe.policy=never"];
+    let sizes = folder
+        .observe(&[&["builtin/json", "--passes", "-Oz", "-s", "FlashBytes", "-s", "FlashOz"], &advice[..]].concat());
+    let ratio = sizes["FlashOz"].as_f64().unwrap() / sizes["FlashBytes"].as_f64().unwrap();
+    assert!(ratio < 1.0);
+    let table = folder.irgym(&[&["score", "builtin/json", "--pipelines", "lists"], &advice[..]].concat()).ok();
+    assert_says(&table, &[&format!("{ratio:.4}")]);
+}

@@ -43,6 +43,8 @@ fn each_way_of_writing_passes_is_read() {
         (r#"opt-22 -S -passes="default<Oz>" in.ll -o out"#, "default<Oz>"),
         ("opt -functionattrs input.bc -o output.bc", "cgscc(function-attrs)"),
         ("-lowerinvoke -vector-combine<x>", "guarded(function(lower-invoke)) | vector-combine<x>"),
+        ("O3 -os", "clang<O3> | default<Os>"),
+        ("only<f>(-sroa -licm)", "only<f>(function(sroa),invalidate<all>,function(loop-mssa(licm)))"),
         ("-passes=mergefunc", "mergefunc"),
         (
             "sroa,only<f, @g>(instcombine),clang<Oz>,gvn",
@@ -57,6 +59,7 @@ fn each_way_of_writing_passes_is_read() {
         ("-inline -inline-threshold=9", "after -mllvm"),
         ("sroa -", "no pass after it"),
         ("[]", "empty"),
+        ("only<f>(-lowerinvoke)", "must be an action by itself"),
     ] {
         assert_says(&ActionSpace::read(text).unwrap_err().message, &[says]);
     }
@@ -204,7 +207,8 @@ fn a_function_that_has_been_inlined_away_is_no_typo() {
     env.step("clang<Oz>").unwrap();
     let after = env.functions().unwrap();
     let gone = before.iter().find(|name| !after.contains(name)).unwrap();
-    assert!(!env.step(&*format!("only<{gone}>(sroa)")).unwrap());
+    let actions = ActionSpace::read(&format!("only<{gone}>(-sroa -licm)")).unwrap();
+    assert!(!env.step_with(&actions, &[], &[]).unwrap().changed);
     assert_eq!(env.function_ir(gone).unwrap_err().kind, ErrorKind::Usage);
     assert_eq!(env.function_ir("printf").unwrap_err().kind, ErrorKind::Usage);
 }

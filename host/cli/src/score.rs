@@ -68,7 +68,12 @@ pub fn run(arguments: Arguments) -> Result<()> {
         (io::stdout(), arguments.json.then_some(Format::Jsonl).or(arguments.csv.then_some(Format::Csv)));
     let mut writer = format.map(|format| RowWriter::new(format, batch.spaces(), &mut out));
     let mut ranking = Ranking::new(&engine, &names, &lines)?;
-    let baselines = ranking.levels().filter(|_| writer.is_none()).map(|level| Ok(vec![Action::Baseline(level)]));
+    let baseline = |level| match engine.settings().advisor {
+        // An action that has its answers is not open to advice.
+        Some(_) => Action::Advised([].into(), Action::Baseline(level).into()),
+        None => Action::Baseline(level),
+    };
+    let baselines = ranking.levels().filter(|_| writer.is_none()).map(|level| Ok(vec![baseline(level)]));
     let pipelines = lines.iter().map(|line| ActionSpace::read(line)).chain(baselines).collect();
 
     // Rows that scroll past are their own sign of progress.

@@ -36,6 +36,12 @@ pub(crate) fn first_doubtful(flags: &[String]) -> Option<&str> {
     None
 }
 
+/// Whether they could put code of their own into a source. That is harmless only until the program is run.
+pub(crate) fn can_add_code(flags: &[String]) -> bool {
+    let is_for_preprocessor = |flag: &String| ["-D", "-I", "-isystem", "-iquote"].iter().any(|it| flag.starts_with(it));
+    flags.iter().any(is_for_preprocessor)
+}
+
 fn is_harmless(flag: &str) -> bool {
     // The driver passes `-D@FILE` on as two words, and `-fno-integrated-as` starts an assembler.
     let is_prefixed = |prefix: &&str| flag.strip_prefix(prefix).is_some_and(|value| !value.starts_with('@'));

@@ -76,7 +76,10 @@ impl Program {
     /// Other IR with this program's flags, commands and grants.
     pub fn with_ir(&self, name: &str, ir: impl Into<Vec<u8>>) -> Self {
         let inputs = vec![Arc::new(Input { name: name.into(), bytes: ir.into() })];
-        let (sources, origin) = (Vec::new(), self.origin_of_ir());
+        // A module of a corpus has a job, and no flags from which to make that again.
+        let has_only_a_job = self.data.sources.is_empty() && self.flags().is_empty();
+        let (sources, origin) =
+            (Vec::new(), if has_only_a_job { self.data.origin.clone() } else { self.origin_of_ir() });
         let data =
             ProgramData { name: name.into(), inputs, sources, origin, is_first_release: false, ..(*self.data).clone() };
         Self::from_data(data, self.grantees.clone())

@@ -8,7 +8,7 @@ use irgym_protocol::{Commands, Digest, Error, PluginKind, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::harmless::first_doubtful;
+use crate::harmless::{can_add_code, first_doubtful};
 use crate::{Engine, Output, Program, ProgramSpec};
 
 /// A JSON format, at its latest version.
@@ -106,9 +106,11 @@ impl SavedProgram {
             return Err(Error::denied(why));
         }
         let mut spec = ProgramSpec::new(inputs);
-        (spec.flags, spec.commands) = (flags.clone(), commands);
+        (spec.flags, spec.commands) = (flags.clone(), commands.clone());
         spec.directory = directory.clone().filter(|directory| directory.is_dir());
-        spec.load().map(|program| self.as_it_was(program))
+        // A dataset's run command is for the dataset's code, and a macro can make that any code.
+        let program = spec.load()?;
+        Ok(self.as_it_was(if can_add_code(flags) { program.with_commands(commands) } else { program }))
     }
 
     /// The program in the form on which the actions replay to the IR that was saved, if it has one.

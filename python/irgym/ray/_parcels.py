@@ -42,6 +42,14 @@ class Job:
         return None if name.startswith(("benchmark://", "generator://")) else os.path.join(self.directory, name)
 
     @property
+    def paths(self) -> list[str]:
+        """That file, and for a module of a corpus, the file of its flags."""
+        if self.path is None:
+            return []
+        flags = self.path.removesuffix(".bc") + ".cmd"
+        return [self.path, flags] if self.path.endswith(".bc") and os.path.isfile(flags) else [self.path]
+
+    @property
     def is_source(self) -> bool:
         return not self.input.endswith((".ll", ".bc"))
 
@@ -101,7 +109,7 @@ def read_trees(paths: Iterable[PathLike]) -> Files:
 def _start_packing(job: Job, read: Callable[[str], bytes], pool: ThreadPoolExecutor) -> Callable[[], Parcel]:
     """Only a source that may have headers of its own costs a run of clang, and those run in parallel."""
     try:
-        files = {job.path: read(job.path)} if job.path else {}
+        files = {path: read(path) for path in job.paths}
     except InputError:
         return lambda: Parcel(job, None)
     path = job.path

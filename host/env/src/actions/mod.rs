@@ -129,10 +129,10 @@ impl ActionSpace {
             return Ok(vec![(Some(index), self.entries[index].action.clone())]);
         }
         let resolve = |part: Part| {
-            let action = self.entry_of_part(&part).action;
-            (self.index_meant_by(part.text()).filter(|&index| self.entries[index].action == action), action)
+            let action = self.entry_of_part(&part)?.action;
+            Ok((self.index_meant_by(part.text()).filter(|&index| self.entries[index].action == action), action))
         };
-        Ok(written::parts(text)?.into_iter().map(resolve).collect())
+        written::parts(text)?.into_iter().map(resolve).collect()
     }
 
     /// The actions that some text means in the default space. Blank text means none.
@@ -149,32 +149,37 @@ impl ActionSpace {
         })
     }
 
-    /// Several parts make one action, in which each starts with no analysis cached.
     fn entry_of(&self, text: &str) -> Result<NamedAction> {
-        let mut entries = Vec::from_iter(written::parts(text)?.iter().map(|part| self.entry_of_part(part)));
-        if entries.len() == 1 {
-            return Ok(NamedAction { flag: text.trim().into(), ..entries.remove(0) });
+        match &written::parts(text)?[..] {
+            [only] => Ok(NamedAction { flag: text.trim().into(), ..self.entry_of_part(only)? }),
+            _ => Ok(NamedAction::new(text.trim(), Action::from(&*self.as_pipeline(text)?), "")),
         }
-        let passes = entries.iter().map(|entry| match &entry.action {
-            Action::Passes(passes) => Ok(&**passes),
-            _ => Err(Error::usage(format_args!("cannot make one action of {text:.200}"))
-                .note(format_args!("{} must be an action by itself", entry.flag))),
-        });
-        let passes = passes.collect::<Result<Vec<_>>>()?.join(",invalidate<all>,");
-        Ok(NamedAction::new(text.trim(), Action::from(&*passes), ""))
     }
 
-    fn entry_of_part(&self, part: &Part) -> NamedAction {
+    fn entry_of_part(&self, part: &Part) -> Result<NamedAction> {
         let first = if self.guards_flags { &DEFAULT } else { &COMPILERGYM };
         let mut built_in = first.entries().iter().chain(SIZE.entries());
         let action = match part {
             Part::Flag(flag) => match built_in.find(|entry| entry.flag == *flag) {
-                Some(entry) => return entry.clone(),
+                Some(entry) => return Ok(entry.clone()),
                 None => Action::from(&flag[1..]),
             },
-            Part::Pipeline(text) => Action::from(&**text),
+            Part::Pipeline(text) => match Action::from(&**text) {
+                Action::Only(names, passes) => Action::Only(names, self.as_pipeline(&passes)?.into()),
+                action => action,
+            },
         };
-        NamedAction::new(part.text(), action, "")
+        Ok(NamedAction::new(part.text(), action, ""))
+    }
+
+    /// One pipeline for all the parts of some text, in which each starts with no analysis cached.
+    fn as_pipeline(&self, text: &str) -> Result<String> {
+        let passes = |part: &Part| match self.entry_of_part(part)?.action {
+            Action::Passes(passes) => Ok(passes),
+            _ => Err(Error::usage(format_args!("cannot make one action of {text:.200}"))
+                .note(format_args!("{} must be an action by itself", part.text()))),
+        };
+        Ok(written::parts(text)?.iter().map(passes).collect::<Result<Vec<_>>>()?.join(",invalidate<all>,"))
     }
 }
 

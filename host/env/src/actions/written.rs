@@ -57,10 +57,11 @@ pub(super) fn parts(text: &str) -> Result<Vec<Part>> {
 }
 
 fn part(word: &str) -> Result<Part> {
-    Ok(match word {
+    let level = word.trim_start_matches('-').strip_prefix(['O', 'o']).unwrap_or_default();
+    Ok(match level {
         // At the levels that have baselines, people mean the baseline's pipeline.
-        "-O0" | "-O3" | "-Oz" => Part::Pipeline(format!("clang<{}>", &word[1..])),
-        "-O1" | "-O2" | "-Os" => Part::Pipeline(format!("default<{}>", &word[1..])),
+        "0" | "3" | "z" => Part::Pipeline(format!("clang<O{level}>")),
+        "1" | "2" | "s" => Part::Pipeline(format!("default<O{level}>")),
         _ if !word.starts_with('-') => Part::Pipeline(word.into()),
         _ if word.split(['<', '(']).next().is_some_and(|name| name.contains('=')) => {
             return Err(Error::usage(format_args!("{word:.200} is no pass"))

@@ -63,13 +63,14 @@ impl Results {
         }
         let repeats = actions.iter().all(is_deterministic);
         let pairs = [(&self.cost, claim.cost, found.cost), (&self.beside, claim.beside, found.beside)];
-        let mut pairs = pairs.into_iter().zip(exact).filter(|(_, is_exact)| repeats && *is_exact).map(|(pair, _)| pair);
-        match pairs.find(|(_, claimed, found)| claimed != found) {
-            Some((cost, claimed, found)) => {
-                Err(Error::input(format_args!("{cost} is claimed to be {}, and is {}", spelt(claimed), spelt(found))))
+        for ((cost, claimed, found), is_exact) in pairs.into_iter().zip(exact).filter(|((_, a, b), _)| a != b) {
+            let text = format!("{cost} is claimed to be {}, and is {}", spelt(claimed), spelt(found));
+            if repeats && is_exact {
+                return Err(Error::input(text));
             }
-            None => Ok(found),
+            engine.notify(Notice::Warning(format!("{} need not repeat, and did not: {text}", claim.name())));
         }
+        Ok(found)
     }
 }
 

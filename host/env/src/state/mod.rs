@@ -1,20 +1,17 @@
+mod blame;
+
 use std::sync::Arc;
 
-use irgym_process::cache::BoundedFolder;
 use irgym_protocol::ask::{self, Ask};
 use irgym_protocol::{
-    Action, Advisor, Amendments, Digest, Effect, Error, ErrorKind, Format, Notice, Query, Result, StateId, Value,
+    Action, Advisor, Amendments, Effect, Error, ErrorKind, Format, Notice, Query, Result, StateId, Value,
 };
-use irgym_toolchain::llvm_options;
-use irgym_toolchain::words::shell_line;
 
-use crate::actions::{has_pass, is_deterministic};
+use crate::actions::is_deterministic;
 use crate::engine::Turn;
 use crate::history::History;
 use crate::knowledge::Knowledge;
 use crate::{Engine, Program};
-
-const REPRODUCER_BYTES: u64 = 256 << 20;
 
 /// A program after some actions. The worker holds its module, and gets it back by replay if it is lost.
 pub struct State {
@@ -288,62 +285,6 @@ impl State {
         let queries = asked.iter().map(|question| question.query.clone()).collect();
         let advisor = self.advisor.clone().filter(|_| actions.iter().any(Action::is_open_to_advice));
         (ask::Step { state, branch, actions: actions.to_vec(), queries, known: known.len(), advisor }, asked)
-    }
-
-    fn blame(&mut self, actions: &[Action], error: Error) -> Error {
-        let error = self.with_reproducer(error, actions);
-        self.cannot_apply(actions, error)
-    }
-
-    fn cannot_apply(&self, actions: &[Action], error: Error) -> Error {
-        let text = actions.iter().map(Action::to_string).collect::<Vec<_>>().join(",");
-        let ellipsis = if text.chars().count() > 200 { "…" } else { "" };
-        if actions.is_empty() {
-            return error;
-        }
-        error.context(format_args!("cannot apply {text:.200}{ellipsis} to {}", self.program.name()))
-    }
-
-    /// Saves this state, on which `actions` or else lowering took LLVM down, and adds the command that shows it.
-    fn with_reproducer(&mut self, error: Error, actions: &[Action]) -> Error {
-        let mut save = || {
-            let bitcode = self.export(Format::Bitcode)?;
-            let tool = match actions {
-                [] => vec!["llc-22".into(), "-filetype=null".into()],
-                _ => {
-                    let mut ran = self.that_ran_of(actions, error.pass.as_deref());
-                    for action in &mut ran {
-                        // Stock `opt` can only run them on every function.
-                        if let Action::Only(_, passes) = action {
-                            *action = Action::Passes(passes.clone());
-                        }
-                    }
-                    vec!["opt-22".into(), "-disable-output".into(), format!("-passes={}", self.pipeline_of(&ran)?)]
-                }
-            };
-            let tool = [tool, llvm_options(self.program.data())?].concat();
-            let name = format!("{}.bc", Digest::of(&bitcode).short());
-            let path = BoundedFolder::new("crashes", REPRODUCER_BYTES).write(&name, &bitcode)?;
-            Ok::<_, Error>((shell_line(tool.iter().map(AsRef::as_ref).chain([path.as_os_str()])), path))
-        };
-        match save() {
-            Ok((command, path)) => {
-                Error { reproducer: Some(path), ..error }.note(format_args!("reproducer: {command}"))
-            }
-            Err(why) => error.note(why.context("no reproducer could be saved")),
-        }
-    }
-
-    /// Those that a guard lets run, as far as can be told without running the pass that took LLVM down.
-    fn that_ran_of(&mut self, actions: &[Action], fatal: Option<&str>) -> Vec<Action> {
-        let end = fatal.and_then(|pass| actions.iter().position(|action| has_pass(action, pass))).unwrap_or(0);
-        let guarded = actions[..end].iter().rposition(|action| matches!(action, Action::Guarded(_)));
-        let ran = guarded.and_then(|last| {
-            let mut copy = self.fork().ok()?;
-            copy.apply(&actions[..=last]).ok()?;
-            Some([&copy.history.ran_since(self.history.len()), &actions[last + 1..]].concat())
-        });
-        ran.unwrap_or_else(|| actions.into())
     }
 
     /// The worker's name for this state, after loading and replaying if it has none.
