@@ -104,7 +104,7 @@ fn the_command_lists_datasets_and_programs() {
     let folder = Folder::new();
     let all = folder.irgym(&["datasets", "--json"]).json();
     let named = |name: &str| all.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap().clone();
-    assert_eq!(all.as_array().unwrap().len(), 16);
+    assert_eq!(all.as_array().unwrap().len(), 18);
     assert_eq!(named("builtin")["size"], builtin_names().len());
     assert_eq!(named("csmith-v0")["unbounded"], true);
     assert_eq!(named("linux-v0")["licence"], "GPL-2.0");

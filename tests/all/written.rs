@@ -38,6 +38,7 @@ fn each_way_of_writing_passes_is_read() {
         (r#"["-sroa", "-gvn"]"#, "function(sroa) | function(gvn)"),
         ("-passes=sroa", "sroa"),
         ("`--passes 'sroa, gvn'`", "sroa,gvn"),
+        ("simple-loop-unswitch", "simple-loop-unswitch"),
         ("sroa gvn", "sroa,gvn"),
         ("function (sroa, gvn<no-pre>)", "function(sroa,gvn<no-pre>)"),
         (r#"opt-22 -S -passes="default<Oz>" in.ll -o out"#, "default<Oz>"),

@@ -135,10 +135,10 @@ impl ActionSpace {
         written::parts(text)?.into_iter().map(resolve).collect()
     }
 
-    /// The actions that some text means in the default space. Blank text means none.
+    /// The same for the flags of the default space, but a name with no dash is always LLVM's. Blank text means none.
     pub fn read(text: &str) -> Result<Vec<Action>> {
-        let resolved = if text.trim().is_empty() { Vec::new() } else { DEFAULT.resolve(text)? };
-        Ok(resolved.into_iter().map(|(_, action)| action).collect())
+        let parts = if text.trim().is_empty() { Vec::new() } else { written::parts(text)? };
+        parts.iter().map(|part| Ok(DEFAULT.entry_of_part(part)?.action)).collect()
     }
 
     fn index_meant_by(&self, text: &str) -> Option<usize> {

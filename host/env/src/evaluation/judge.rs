@@ -12,7 +12,7 @@ use crate::validation::is_of_state;
 use crate::{Effort, Engine, Env, Program, SavedPlugin, SavedProgram, Validation};
 
 impl Results {
-    /// With no rows yet. `options` are for the plugins that measure.
+    /// With no rows yet. `options` are for the plugins that measure, over those of the engine.
     pub fn new(
         engine: &Engine,
         policy: &str,
@@ -30,7 +30,10 @@ impl Results {
             irgym: env!("CARGO_PKG_VERSION").into(),
             llvm: engine.info()?.llvm_version,
             plugins,
-            options: options_of(engine, options)?,
+            options: options_of(
+                engine,
+                &engine.settings().options.clone().into_iter().chain(options.clone()).collect(),
+            )?,
             rows: Vec::new(),
             left_out: BTreeMap::new(),
         })
