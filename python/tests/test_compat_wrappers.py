@@ -11,7 +11,7 @@ import pytest
 from irgym.compat.util import runfiles_path, statistics, tabulate, temporary_working_directory, timer, truncate
 
 import irgym.compat as compiler_gym
-from irgym.compat import gym, wrappers
+from irgym.compat import datasets, gym, spaces, wrappers
 from irgym.compat.spaces import CommandlineFlag
 
 
@@ -198,3 +198,15 @@ def test_folders(tmp_path, monkeypatch):
     with temporary_working_directory.temporary_working_directory() as folder:
         assert folder.samefile(".")
     assert os.getcwd() == before and not folder.exists()
+
+
+def test_a_hook_that_a_script_has_not_overridden_raises(make_compat):
+    for wrapper in (gym.ActionWrapper, gym.RewardWrapper, gym.ObservationWrapper, wrappers.ActionWrapper):
+        env = make_compat("llvm-ic-v0")
+        env.reset()
+        with pytest.raises(NotImplementedError):
+            wrapper(env).step(0)
+    with pytest.raises(NotImplementedError, match="the reward mine has no update"):
+        env.step(0, reward_spaces=[spaces.Reward("mine")])
+    with pytest.raises(NotImplementedError, match="no benchmark_from_parsed_uri"):
+        datasets.Dataset("benchmark://mine-v0", "Mine").benchmark("benchmark://mine-v0/a")

@@ -208,7 +208,7 @@ impl Env {
     }
 
     /// [`Env::step_with`], for work that is counted otherwise.
-    pub(crate) fn take_step(&mut self, actions: &[Action], observations: &[&str], rewards: &[&str]) -> Result<Step> {
+    fn take_step(&mut self, actions: &[Action], observations: &[&str], rewards: &[&str]) -> Result<Step> {
         self.memory.fault.clone().map_or(Ok(()), Err)?;
         let observed = observations.iter().map(|name| self.probe(name)).collect::<Result<Vec<_>>>()?;
         let mut costs = Vec::new();

@@ -29,11 +29,7 @@ impl Env {
 
     /// As [`Env::check_actions`], for actions that are in no space.
     pub fn check_passes<'a>(&mut self, actions: impl IntoIterator<Item = &'a Action>) -> Result<()> {
-        let text = |action: &Action| match action {
-            Action::Only(_, passes) => Some(Action::Passes(passes.clone())),
-            _ => action.passes().map(|_| action.clone()),
-        };
-        let texts: Vec<_> = actions.into_iter().filter_map(text).collect();
+        let texts: Vec<_> = actions.into_iter().map(Action::everywhere).filter(|it| it.passes().is_some()).collect();
         if texts.is_empty() { Ok(()) } else { self.state()?.pipeline_of(&texts).map(drop) }
     }
 }

@@ -57,6 +57,11 @@ impl Action {
         if let Self::Advised(_, action) = self { action } else { self }
     }
 
+    /// What it is on every function, which is all that stock `opt` can do.
+    pub fn everywhere(&self) -> Self {
+        if let Self::Only(_, passes) = self { Self::Passes(passes.clone()) } else { self.clone() }
+    }
+
     /// Whether an advisor may have anything to decide in it.
     pub fn is_open_to_advice(&self) -> bool {
         match self {

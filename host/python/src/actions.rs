@@ -52,14 +52,12 @@ impl ActionSpace {
 /// The actions that an index, a text or a list of those means. The inner error is for one that means none.
 pub fn choose(space: &irgym::ActionSpace, given: &Bound<'_, PyAny>) -> PyResult<irgym::Result<Move>> {
     // Text is iterable too, and its letters are no actions.
-    let items = if given.is_instance_of::<PyString>() {
-        vec![given.clone()]
-    } else {
-        given.try_iter()?.collect::<PyResult<_>>()?
-    };
+    if given.is_instance_of::<PyString>() {
+        return Ok(choose_one(space, given)?.map(Move::from_iter));
+    }
     let mut chosen = Move::default();
-    for item in &items {
-        match choose_one(space, item)? {
+    for item in given.try_iter()? {
+        match choose_one(space, &item?)? {
             Ok(more) => chosen.extend(more),
             Err(error) => return Ok(Err(error)),
         }

@@ -11,9 +11,9 @@ use crate::{link, watchdog};
 
 /// Answers this request and those that go on from it. What they release is added to `released`.
 pub fn hold(state: &State, mut asked: NthCall, released: &mut Vec<StateId>) -> Result<()> {
-    let (action, mut is_over) = (asked.action.clone(), false);
+    let action = asked.action.clone();
     let applied = state.fork()?.apply_asking(&action, |nth, question| {
-        if nth == asked.nth && !is_over {
+        if nth == asked.nth {
             let features = question.site.features().unwrap_or_default();
             let site = CallSite { caller: question.caller, callee: question.callee, stock: question.stock, features };
             link::send(&Event::Reply(Ok(Reply::NthCall(Some(site)))));
@@ -22,10 +22,8 @@ pub fn hold(state: &State, mut asked: NthCall, released: &mut Vec<StateId>) -> R
                     released.extend(release);
                     asked = next;
                 }
-                Some(other) => {
-                    link::put_back(other);
-                    is_over = true;
-                }
+                // No later question has the number that was asked for, so the inliner runs to its end.
+                Some(other) => link::put_back(other),
                 None => watchdog::exit(0),
             }
         }

@@ -13,7 +13,7 @@ const ADAPTORS: [&str; 7] = ["module", "cgscc", "devirt", "function", "loop", "l
 /// Whether LLVM would take the text, and then abort.
 pub fn may_abort(text: &str) -> bool {
     NEED_MEMORY_SSA.iter().any(|pass| text.contains(pass))
-        && text.parse().is_ok_and(|mut it: Pipeline| provide_memory_ssa(&mut it, "module"))
+        && text.parse().is_ok_and(|mut it: Pipeline| provide_memory_ssa(&mut it, false))
 }
 
 /// The text as module passes.
@@ -26,7 +26,7 @@ pub fn nested(optimiser: &Optimiser, text: &str) -> Result<Pipeline> {
         alone.map(|it| explicit(&it.to_string()).map_err(|error| explain(optimiser, &it, error))).collect()
     };
     let mut pipeline = explicit(text).or_else(one_by_one)?;
-    provide_memory_ssa(&mut pipeline, "module");
+    provide_memory_ssa(&mut pipeline, false);
     Ok(pipeline)
 }
 
@@ -36,7 +36,7 @@ pub fn for_functions(optimiser: &Optimiser, text: &str) -> Result<Pipeline> {
     let inside = |pass: Pass| {
         let is_adaptor = pass.name() == "function";
         let mut inner = pass.inner.clone().filter(|_| is_adaptor).unwrap_or_else(|| Pipeline(vec![pass]));
-        provide_memory_ssa(&mut inner, "function");
+        provide_memory_ssa(&mut inner, true);
         let within = inner.clone().within("function").to_string();
         watchdog::in_llvm("its pipeline parser", || optimiser.as_module_passes(&within)).map_err(|_| {
             Error::usage(format_args!("{inner} works across functions, so it cannot run on only some of them"))
@@ -46,8 +46,8 @@ pub fn for_functions(optimiser: &Optimiser, text: &str) -> Result<Pipeline> {
     passes.into_iter().map(inside).collect()
 }
 
-/// Says whether it changed anything. `adaptor` is the one that the passes stand in.
-fn provide_memory_ssa(Pipeline(passes): &mut Pipeline, adaptor: &str) -> bool {
+/// Says whether it changed anything.
+fn provide_memory_ssa(Pipeline(passes): &mut Pipeline, is_in_function: bool) -> bool {
     let needs_it = |pass: &Pass| NEED_MEMORY_SSA.contains(&pass.name());
     let mut is_changed = false;
     for pass in passes {
@@ -56,12 +56,12 @@ fn provide_memory_ssa(Pipeline(passes): &mut Pipeline, adaptor: &str) -> bool {
             Some(_) if name == "loop-mssa" => continue,
             Some(inner) if name == "loop" && inner.any(&needs_it) => pass.text = "loop-mssa".into(),
             Some(inner) => {
-                is_changed |= provide_memory_ssa(inner, if ADAPTORS[..4].contains(&&*name) { &name } else { adaptor });
+                is_changed |= provide_memory_ssa(inner, is_in_function || name == "function");
                 continue;
             }
             None if NEED_MEMORY_SSA.contains(&&*name) => {
                 let looped = Pipeline(vec![pass.clone()]).within("loop-mssa");
-                *pass = if adaptor == "function" { looped } else { looped.within("function") }.0.remove(0);
+                *pass = if is_in_function { looped } else { looped.within("function") }.0.remove(0);
             }
             None => continue,
         }

@@ -81,8 +81,9 @@ impl<'a> Meter<'a> {
         let started = Instant::now();
         let mut values = self.env.observe_at(state, self.shared.spaces)?;
         self.measuring = started.elapsed();
-        for &place in &self.shared.sampled {
-            values[place] = values[place].clone().and_then(|first| self.median(state, place, first, started));
+        for (&place, turn) in self.shared.sampled.iter().zip(1..) {
+            let until = started + NOISY_TIME * turn;
+            values[place] = values[place].clone().and_then(|first| self.median(state, place, first, until));
         }
         let errors = values.iter().filter_map(|value| value.clone().err()).map(own_fault);
         let error = errors.collect::<Result<Vec<_>>>()?.into_iter().next();
@@ -91,10 +92,9 @@ impl<'a> Meter<'a> {
         Ok(score)
     }
 
-    fn median(&mut self, state: &mut State, place: usize, first: Arc<Value>, since: Instant) -> Result<Arc<Value>> {
-        let (mut samples, time) =
-            (vec![first], NOISY_TIME * (self.shared.sampled.partition_point(|&it| it <= place) as u32));
-        while since.elapsed() < time && samples.len() < MOST_SAMPLES {
+    fn median(&mut self, state: &mut State, place: usize, first: Arc<Value>, until: Instant) -> Result<Arc<Value>> {
+        let mut samples = vec![first];
+        while Instant::now() < until && samples.len() < MOST_SAMPLES {
             samples.push(self.env.observe_at(state, &self.shared.spaces[place..=place])?.remove(0)?);
         }
         samples.sort_by(|a, b| number(a).total_cmp(&number(b)));

@@ -32,13 +32,8 @@ impl State {
             let tool = match actions {
                 [] => vec!["llc-22".into(), "-filetype=null".into()],
                 _ => {
-                    let mut ran = self.that_ran_of(actions, error.pass.as_deref());
-                    for action in &mut ran {
-                        // Stock `opt` can only run them on every function.
-                        if let Action::Only(_, passes) = action {
-                            *action = Action::Passes(passes.clone());
-                        }
-                    }
+                    let ran = self.that_ran_of(actions, error.pass.as_deref());
+                    let ran = Vec::from_iter(ran.iter().map(Action::everywhere));
                     vec!["opt-22".into(), "-disable-output".into(), format!("-passes={}", self.pipeline_of(&ran)?)]
                 }
             };
